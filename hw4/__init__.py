@@ -1,0 +1,1 @@
+"""Maximum-entropy tagging and dependency parsing."""

@@ -1,0 +1,1 @@
+"""What goes beyond the assignment. The modules outside this folder work without it."""

@@ -1,0 +1,191 @@
+"""Sentences as columns: one integer array per attribute, with sentence offsets."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hw4.errors import Hw4Error
+from hw4.spelling import SPELLINGS, composed
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+BLANK = "_"  # a tag or label that the file leaves out
+NO_HEAD = -1
+MAX_SENTENCE_WORDS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One string per word: word i has `values[ids[i]]`. Values may repeat or go unused."""
+
+    ids: Ints
+    values: Sequence[str]
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> "Column":
+        """The column that holds these strings."""
+        seen: dict[str, int] = {}
+        ids = [seen.setdefault(string, len(seen)) for string in strings]
+        return cls(np.array(ids, np.int32), list(seen))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, words: Ints | Bools | slice) -> "Column":
+        return Column(self.ids[words], self.values)
+
+    def strings(self) -> NDArray[np.object_]:
+        """Each word's string."""
+        return np.array(self.values, object)[self.ids]
+
+    def map(self, function: Callable[[str], str]) -> "Column":
+        """This column with `function` applied, once per distinct value."""
+        return Column(self.ids, list(map(function, self.values)))
+
+    def where(self, keep: Bools, other: "Column") -> "Column":
+        """This column's value where `keep` is true, and `other`'s elsewhere."""
+        ids = np.where(keep, self.ids, other.ids + len(self.values))
+        return Column(ids, [*self.values, *other.values])
+
+    def isin(self, values: Iterable[str]) -> Bools:
+        """Whether each word's value is one of `values`."""
+        wanted = set(values)
+        return np.array([value in wanted for value in self.values], bool)[self.ids]
+
+    def coded(self, codes: Mapping[str, int], default: int = -1) -> Ints:
+        """Each word's value as its number in `codes`."""
+        return np.array([codes.get(value, default) for value in self.values], np.int32)[self.ids]
+
+    def counts(self) -> Counter[str]:
+        """How often each value occurs."""
+        counts: Counter[str] = Counter()
+        for value, count in zip(self.values, np.bincount(self.ids).tolist(), strict=False):
+            if count:
+                counts[value] += count
+        return counts
+
+    def compact(self) -> "Column":
+        """The same strings, with each value used, listed once, and in sorted order."""
+        values = sorted(self.counts())
+        return Column(self.coded({value: code for code, value in enumerate(values)}), values)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Sentences laid end to end: sentence s is the words `offsets[s]` to `offsets[s + 1]`.
+
+    `columns` holds at least form, upos, xpos and label. `heads` counts from 1 within a sentence,
+    with 0 for ROOT. `blocks` has each sentence's CoNLL-U lines as they were read, so that writing
+    keeps what the columns do not hold. `probabilities` has a model's confidence in its "tag" and
+    "head" of each word.
+    """
+
+    offsets: Ints
+    columns: Mapping[str, Column]
+    heads: Ints
+    blocks: Sequence[bytes] | None = None
+    probabilities: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        forms: Sequence[Sequence[str]],
+        heads: Sequence[Sequence[int]] | None = None,
+        **columns: Sequence[Sequence[str]],
+    ) -> Self:
+        """A corpus from one list per sentence, as in `Corpus.of([["Go"]], xpos=[["VB"]])`."""
+        lengths = [len(sentence) for sentence in forms]
+        if not all(0 < length <= MAX_SENTENCE_WORDS for length in lengths):
+            raise Hw4Error(f"a sentence must have from 1 to {MAX_SENTENCE_WORDS:,} words")
+        for name, sentences in {"heads": heads, **columns}.items():
+            if sentences is not None and [len(sentence) for sentence in sentences] != lengths:
+                raise Hw4Error(f"{name} must have one value for each word")
+        blank = Column(np.zeros(sum(lengths), np.int32), [BLANK])
+        given = {
+            name: Column.of(value for sentence in sentences for value in sentence)
+            for name, sentences in {"form": forms, **columns}.items()
+        }
+        flat_heads = [head for row in heads for head in row] if heads else [NO_HEAD] * len(blank)
+        return cls(
+            np.cumsum([0, *lengths]),
+            {"upos": blank, "xpos": blank, "label": blank, **given},
+            np.array(flat_heads, np.int32),
+        )
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} sentences, {self.size:,} words>"
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, sentences: int | slice | Sequence[int] | Ints | Bools) -> Self:
+        """The chosen sentences, as a corpus."""
+        chosen = np.atleast_1d(np.arange(len(self))[sentences])
+        lengths = self.offsets[chosen + 1] - self.offsets[chosen]
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        words = np.arange(offsets[-1]) + np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
+        return replace(
+            self,
+            offsets=offsets,
+            columns={name: column[words] for name, column in self.columns.items()},
+            heads=self.heads[words],
+            blocks=self.blocks and [self.blocks[index] for index in chosen],
+            probabilities={name: values[words] for name, values in self.probabilities.items()},
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of words."""
+        return len(self.heads)
+
+    @property
+    def lengths(self) -> Ints:
+        """The number of words in each sentence."""
+        return np.diff(self.offsets)
+
+    @property
+    def sentence_ids(self) -> Ints:
+        """The sentence that each word is in."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
+    def positions(self) -> Ints:
+        """Each word's place in its sentence, from 1."""
+        return np.arange(1, self.size + 1) - np.repeat(self.offsets[:-1], self.lengths)
+
+    def column(self, name: str) -> Column:
+        """A stored column, or one derived from them.
+
+        "word" is the form with its accents composed, "tag" is XPOS or, where that is blank, UPOS,
+        and the names in `SPELLINGS` are functions of the word.
+        """
+        if name in self.columns:
+            return self.columns[name]
+        if name == "tag":
+            xpos = self.columns["xpos"]
+            return self.columns["upos"].where(xpos.isin([BLANK]), xpos)
+        if name == "word":
+            return self.columns["form"].map(composed)
+        if name in SPELLINGS:
+            return self.column("word").map(SPELLINGS[name])
+        known = ", ".join(dict.fromkeys([*self.columns, "word", "tag", *SPELLINGS]))
+        raise Hw4Error(f"there is no column {name!r}; the columns are {known}")
+
+    def has(self, name: str) -> bool:
+        """Whether any word has a value in this column."""
+        return not self.column(name).isin([BLANK]).all()
+
+    def with_columns(self, **columns: Column) -> Self:
+        """This corpus with columns added or replaced."""
+        if any(len(column) != self.size for column in columns.values()):
+            raise Hw4Error("a column must have one value for each word")
+        return replace(self, columns={**self.columns, **columns})

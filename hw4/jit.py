@@ -1,0 +1,29 @@
+"""Compilation of the inner loops, cached on disk."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from hw4.files import PACKAGE, cache_folder, digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba misses an edit to a function that a cached function in another file calls,
+# so the cache's folder is named after every module that holds compiled code.
+_COMPILED = [path for path in PACKAGE.rglob("*.py") if b"@kernel" in path.read_bytes()]
+_FOLDER = cache_folder() / "compiled" / digest(_COMPILED)
+
+
+def kernel(function: Function) -> Function:
+    """`function` compiled, and free to run beside other threads.
+
+    A kernel cannot allocate: its caller passes the arrays to fill. That spares the reference
+    counting which otherwise takes more time than the small functions here.
+    """
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_FOLDER)
+    try:
+        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+        return cast(Function, compiler(function))
+    finally:
+        numba.config.CACHE_DIR = theirs

@@ -1,0 +1,1 @@
+"""What a reader sees: tables, plots, trees, and the PDF and HTML made from the notebooks."""

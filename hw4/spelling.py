@@ -1,0 +1,45 @@
+"""What a word's spelling says about it, in any script. Templates use these by name."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+
+ABSENT = ""  # a component with this value fires no feature
+
+composed = partial(unicodedata.normalize, "NFC")
+
+
+class _Kinds(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        kinds = {"Lu": "A", "Lt": "A", "Ll": "a", "Lo": "a", "Lm": "a", "Mn": "a", "Mc": "a"}
+        kind = "0" if character.isdigit() else kinds.get(unicodedata.category(character), character)
+        self[code] = kind
+        return kind
+
+
+_KINDS = _Kinds()
+_REPEATS = re.compile(r"(.)(?=\1)")
+
+
+def shape(word: str) -> str:
+    """The word's runs of capitals, letters and digits: "Aa-0" for "Covid-19"."""
+    return _REPEATS.sub("", word.translate(_KINDS))
+
+
+def _affix(length: int, part: slice) -> Callable[[str], str]:
+    return lambda word: word[part] if len(word) >= length else ABSENT
+
+
+SPELLINGS: dict[str, Callable[[str], str]] = {
+    "lower": str.lower,
+    "shape": shape,
+    "has_digit": lambda word: "yes" if any(map(str.isdigit, word)) else ABSENT,
+    "has_upper": lambda word: "yes" if word != word.lower() else ABSENT,
+    "has_hyphen": lambda word: "yes" if "-" in word else ABSENT,
+    **{f"prefix{n}": _affix(n, slice(n)) for n in range(1, 7)},
+    **{f"suffix{n}": _affix(n, slice(-n, None)) for n in range(1, 7)},
+}
