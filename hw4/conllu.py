@@ -1,0 +1,191 @@
+"""Treebank files: CoNLL-U, CoNLL-X or word/tag/head in, and CoNLL-U out."""
+
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hw4.corpus import BLANK, NO_HEAD, Column, Corpus, Ints
+from hw4.errors import Hw4Error
+from hw4.files import atomic_write
+from hw4.scanning import Spans, Table, interleave
+from hw4.sentences import DEPREL, DEPS, FEATS, ID, UPOS, Batch
+
+BATCH_CHARACTERS = 2_000_000
+MAX_SENTENCE_BYTES = 16_000_000
+
+_EMPTY_NODE = re.compile(rb"\n *[0-9]+\.[^\n]*")
+
+
+def read(path: str | Path) -> Corpus:
+    """The sentences of a file, which may be gzipped. "-" is standard input."""
+    return concatenate(stream(path))
+
+
+def loads(data: bytes | str, name: str = "<text>") -> Corpus:
+    """The sentences in a file's contents. Messages call it `name`."""
+    encoded = data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    return concatenate(_batches(io.BytesIO(encoded), name))
+
+
+def stream(path: str | Path) -> Iterator[Corpus]:
+    """What `read` gives, in batches of a few megabytes. No batch is empty."""
+    try:
+        if str(path) == "-":
+            yield from _batches(sys.stdin.buffer, "<stdin>")
+        else:
+            with gzip.open(path) if _is_gzip(path) else Path(path).open("rb") as file:
+                yield from _batches(file, str(path))
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise Hw4Error(f"{path}: truncated, damaged or not a gzip file ({error})") from None
+    except OSError as error:
+        raise Hw4Error(f"{path}: {error.strerror or error}") from None
+
+
+def dumps(corpus: Corpus, *, parsed: bool = False) -> bytes:
+    """The corpus as CoNLL-U: the lines that were read, with its present tags, heads and labels.
+
+    `parsed` says that the trees are new, so the old enhanced graph (DEPS, empty nodes) is dropped.
+    """
+    if not len(corpus):
+        return b""
+    text = b"".join([block.rstrip(b"\n") + b"\n\n" for block in _blocks(corpus)])
+    if parsed:
+        text = _EMPTY_NODE.sub(b"", b"\n" + text)[1:]
+    table = Table(text)
+    nodes = np.flatnonzero((table.widths > 1) & (table.initials != ord("#")))
+    words = nodes[table.field(ID, nodes).column().map(_kind_of_node).isin(["word"])]
+    if len(words) != corpus.size or (table.widths[words] != 10).any():
+        raise Hw4Error("the corpus's words do not match its CoNLL-U lines")
+    features = table.field(FEATS, words)
+    resumes = np.append(0, table.field(DEPS if parsed else DEPREL, words).ends)
+    parts = [
+        Spans(text, resumes[:-1], table.field(UPOS, words).starts),
+        _fields(corpus.columns["upos"], "\t"),
+        _fields(corpus.columns["xpos"], "\t"),
+        Spans(text, features.starts, features.ends + 1),
+        _fields(_numerals(corpus.heads), "\t"),
+        _fields(corpus.columns["label"], "\t_" if parsed else ""),
+    ]
+    return interleave(parts) + text[resumes[-1] :]
+
+
+def write(corpus: Corpus | Iterable[Corpus], path: str | Path, *, parsed: bool = False) -> None:
+    """Write a corpus, or batches as they come. A failure leaves the file as it was.
+
+    A name that ends in .gz is gzipped, and "-" is standard output.
+    """
+    with ExitStack() as stack:
+        file: Any = (
+            sys.stdout.buffer if str(path) == "-" else stack.enter_context(atomic_write(path))
+        )
+        if _is_gzip(path):
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        for batch in [corpus] if isinstance(corpus, Corpus) else corpus:
+            file.write(dumps(batch, parsed=parsed))
+        file.flush()
+
+
+def concatenate(corpora: Iterable[Corpus]) -> Corpus:
+    """The corpora end to end, with the columns and probabilities that all of them have."""
+    parts = [corpus for corpus in corpora if len(corpus)]
+    if len(parts) < 2:
+        return parts[0] if parts else Corpus.of([])
+    has_blocks = any(part.blocks for part in parts)
+    return Corpus(
+        np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts]))),
+        {
+            name: _joined([part.columns[name] for part in parts])
+            for name in parts[0].columns
+            if all(name in part.columns for part in parts)
+        },
+        np.concatenate([part.heads for part in parts]),
+        [block for part in parts for block in _blocks(part)] if has_blocks else None,
+        {
+            name: np.concatenate([part.probabilities[name] for part in parts])
+            for name in parts[0].probabilities
+            if all(name in part.probabilities for part in parts)
+        },
+    )
+
+
+def comments(corpus: Corpus, key: str) -> list[str | None]:
+    """Each sentence's value in `# key = value`: "" for a bare `# key`, and None without one."""
+    pattern = re.compile(rb"^# *%b[ \t]*(?:=(.*))?$" % re.escape(key.encode()), re.MULTILINE)
+    matches = map(pattern.search, corpus.blocks or [b""] * len(corpus))
+    return [(match[1] or b"").strip().decode() if match else None for match in matches]
+
+
+def _is_gzip(path: str | Path) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
+def _batches(file: Any, name: str) -> Iterator[Corpus]:
+    # Undecodable bytes are let through here so that `_encoded` can say where they are.
+    reader = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
+    pending, line, width, last = b"", 1, 0, False
+    try:
+        while not last:
+            text = reader.read(BATCH_CHARACTERS)
+            last = len(text) < BATCH_CHARACTERS
+            pending += _encoded(text + "\n" * last, name, line + pending.count(b"\n"))
+            batch = Batch(pending[: pending.rfind(b"\n") + 1], name, line, width)
+            corpus, lines = batch.sentences(last=last)
+            if lines:
+                pending = pending[batch.table.lines.ends[lines - 1] + 1 :]
+                line, width = line + lines, batch.width
+                yield corpus
+            if len(pending) > MAX_SENTENCE_BYTES:
+                raise Hw4Error(f"{name}:{line}: no sentence ends in {MAX_SENTENCE_BYTES:,} bytes")
+    finally:
+        reader.detach()  # the file is the caller's to close
+
+
+def _encoded(text: str, name: str, line: int) -> bytes:
+    """The text's bytes, provided that they are UTF-8 and hold no NUL, as UTF-16 would."""
+    try:
+        if (place := text.find("\0")) < 0:
+            return text.encode()
+    except UnicodeEncodeError as error:
+        place = error.start
+    line += text.count("\n", 0, place)
+    byte = text[place].encode(errors="surrogateescape").hex().upper()
+    raise Hw4Error(f"{name}:{line}: the file is not UTF-8 (byte 0x{byte}); save it as UTF-8 text")
+
+
+def _kind_of_node(node_id: str) -> str:
+    return "word" if node_id.strip().isdigit() else "other"
+
+
+def _blocks(corpus: Corpus) -> Sequence[bytes]:
+    """Each sentence's lines as they were read, or else with only ID and FORM filled in."""
+    if corpus.blocks is not None:
+        return corpus.blocks
+    ids = _fields(_numerals(corpus.positions), "\t")
+    forms = _fields(corpus.columns["form"], "\t_" * 8 + "\n")
+    bounds = np.append(0, np.cumsum(ids.sizes + forms.sizes))[corpus.offsets]
+    return Spans(interleave([ids, forms]), bounds[:-1], bounds[1:]).pieces()
+
+
+def _fields(column: Column, ending: str) -> Spans:
+    unfit = column.isin(value for value in column.values if not re.fullmatch("[^\t\n\r]+", value))
+    if unfit.any():
+        raise Hw4Error(f"{column.strings()[unfit][0]!r} cannot be written as a CoNLL-U field")
+    return Spans.of(column, ending)
+
+
+def _numerals(numbers: Ints) -> Column:
+    return Column(numbers - NO_HEAD, [BLANK, *map(str, range(numbers.max() + 1))])
+
+
+def _joined(columns: Sequence[Column]) -> Column:
+    values = list(dict.fromkeys(value for column in columns for value in column.values))
+    codes = {value: code for code, value in enumerate(values)}
+    return Column(np.concatenate([column.coded(codes) for column in columns]), values)
