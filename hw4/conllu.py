@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from hw4.files import atomic_write
 from hw4.scanning import Spans, Table, interleave
 from hw4.sentences import DEPREL, DEPS, FEATS, ID, UPOS, Batch
 
-BATCH_CHARACTERS = 2_000_000
+BATCH_CHARACTERS = 4_000_000
 MAX_SENTENCE_BYTES = 16_000_000
 
 _EMPTY_NODE = re.compile(rb"\n *[0-9]+\.[^\n]*")
@@ -186,6 +187,7 @@ def _numerals(numbers: Ints) -> Column:
 
 
 def _joined(columns: Sequence[Column]) -> Column:
-    values = list(dict.fromkeys(value for column in columns for value in column.values))
-    codes = {value: code for code, value in enumerate(values)}
-    return Column(np.concatenate([column.coded(codes) for column in columns]), values)
+    values = Column.of(chain.from_iterable(column.values for column in columns))
+    starts = accumulate((len(column.values) for column in columns), initial=0)
+    ids = np.concatenate([column.ids + next(starts) for column in columns])
+    return values[ids]

@@ -44,12 +44,13 @@ class Spans:
         return [self.text[start:end] for start, end in bounds]
 
     def column(self) -> Column:
-        """The pieces as strings, each distinct one decoded once."""
+        """The pieces, which hold no newline, as strings. Each distinct one is decoded once."""
         size = len(self.starts)
         slots = np.full(2 << size.bit_length(), -1, np.int32)
         ids, firsts = np.empty(size, np.int32), np.empty(size, np.int32)
         count = _number(_array(self.text), self.starts, self.ends, slots, ids, firsts)
-        return Column(ids, [piece.decode() for piece in self[firsts[:count]].pieces()])
+        newlines = Spans.of(Column(np.zeros(count, np.int32), ["\n"]))
+        return Column(ids, interleave([self[firsts[:count]], newlines]).decode().split("\n")[:-1])
 
 
 class Table:

@@ -24,7 +24,7 @@ _INVALID = -2
 class Batch:
     """Whole lines of one file. Its nodes are the lines that are neither blank nor comments.
 
-    `width` is the file's number of columns, or 0 while that is unknown.
+    `width` is the file's number of columns, or 0 to take it from the first node.
     """
 
     def __init__(self, text: bytes, name: str, first_line: int, width: int) -> None:
@@ -34,10 +34,10 @@ class Batch:
         self.blank[self.blank] = [not line.strip() for line in table.lines[self.blank].pieces()]
         self.comment = table.initials == ord("#")
         widths = table.widths[~self.blank & ~self.comment]
-        self.width = width or (int(widths[0]) if len(widths) else 0)
-        self.layout = _LAYOUTS.get(self.width, _PLAIN)
+        self.width = width or (int(widths[0]) if len(widths) else len(_PLAIN))
+        self.layout = _LAYOUTS.get(self.width, _CONLL)
         if "id" not in self.layout:  # here a line may begin with the word "#"
-            self.comment &= table.widths != (self.width or len(_PLAIN))
+            self.comment &= table.widths != self.width
         self.nodes = np.flatnonzero(~self.blank & ~self.comment)
 
     def sentences(self, *, last: bool) -> tuple[Corpus, int]:
@@ -85,7 +85,7 @@ class Batch:
         expected = self.width if known else "10 (CoNLL-U), 8 (CoNLL-X) or 3 (word, tag, head)"
         self._refuse(
             self.nodes,
-            widths != (self.width if known else len(_PLAIN)),
+            (widths != self.width) | (not known),
             lambda node: (
                 f"columns must be separated by tabs: expected {expected}, found {widths[node]}"
             ),

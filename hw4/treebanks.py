@@ -91,7 +91,9 @@ EWT = Download(
     "ewt",
     "https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/r2.16",
     {
-        "en_ewt-ud-train.conllu": "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
+        "en_ewt-ud-train.conllu": (
+            "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b"
+        ),
         "en_ewt-ud-dev.conllu": "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
         "en_ewt-ud-test.conllu": "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
     },
@@ -159,7 +161,7 @@ def _reason(error: OSError) -> str:
     """A few words in place of the paragraph that a failed request gives."""
     from requests import exceptions
 
-    if isinstance(error, exceptions.HTTPError):
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"HTTP {error.response.status_code}"
     if isinstance(error, exceptions.ChunkedEncodingError):
         return "the transfer broke off"

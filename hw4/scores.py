@@ -1,0 +1,140 @@
+"""Accuracy as the CoNLL 2018 shared task defines it, and how sure one can be of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hw4 import conllu
+from hw4.corpus import NO_HEAD, Bools, Column, Corpus, Floats, Ints
+from hw4.errors import Hw4Error
+
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Mean confidence, accuracy and count in each bin, with NaN for the means of an empty one.
+
+    `error` is the expected calibration error: the gap between the two, averaged over items.
+    """
+
+    confidence: Floats
+    accuracy: Floats
+    count: Ints
+    error: float
+
+
+def evaluate(gold: Corpus, system: Corpus) -> dict[str, float]:
+    """The shares of all words, punctuation included, that are right: upos, xpos, uas and las."""
+    _check_alignment(gold, system)
+    if not gold.size:
+        raise Hw4Error("there are no sentences to score")
+    if (bare := gold.heads == NO_HEAD).any():
+        raise Hw4Error(f"gold {_sentence(gold, gold.sentence_ids[bare][0])} has no annotation")
+    right = {
+        "upos": right_tags(gold, system, "upos"),
+        "xpos": right_tags(gold, system, "xpos"),
+        "uas": right_heads(gold, system),
+        "las": right_labels(gold, system),
+    }
+    return {name: float(words.mean()) for name, words in right.items()}
+
+
+def right_heads(gold: Corpus, system: Corpus) -> Bools:
+    """Whether each word has its gold head."""
+    return np.equal(gold.heads, system.heads)
+
+
+def right_labels(gold: Corpus, system: Corpus) -> Bools:
+    """Whether each word has its gold head and relation. A subtype, as in nmod:poss, is ignored."""
+    relations = [c.column("label").map(lambda label: label.split(":")[0]) for c in (gold, system)]
+    return right_heads(gold, system) & _same(*relations)
+
+
+def right_tags(gold: Corpus, system: Corpus, column: str = "tag") -> Bools:
+    """Whether each word has its gold value in a column."""
+    return _same(gold.column(column), system.column(column))
+
+
+def accuracy(right: Bools, sentence_ids: Ints, where: Bools | None = None) -> Estimate:
+    """The share of items that are right, among those `where` picks, resampling whole sentences."""
+    return _bootstrap(np.asarray(right, np.int8), sentence_ids, where)
+
+
+def gain(
+    right_new: Bools, right_old: Bools, sentence_ids: Ints, where: Bools | None = None
+) -> Estimate:
+    """The new accuracy minus the old, with both scored on the same resampled sentences."""
+    return _bootstrap(np.subtract(right_new, right_old, dtype=np.int8), sentence_ids, where)
+
+
+def calibration(confidence: Floats, right: Bools, bins: int = 10) -> Calibration:
+    """How often items are right, in equally wide bins of the probability claimed for them."""
+    index = np.minimum((np.asarray(confidence) * bins).astype(np.int64), bins - 1)
+    count = np.bincount(index, minlength=bins)
+    claimed, achieved = np.bincount(index, confidence, bins), np.bincount(index, right, bins)
+    with np.errstate(invalid="ignore"):
+        error = float(np.abs(claimed - achieved).sum() / count.sum())
+        return Calibration(claimed / count, achieved / count, count, error)
+
+
+def _bootstrap(values: Ints, sentence_ids: Ints, where: Bools | None) -> Estimate:
+    """The mean of `values`, with a percentile interval over the sentences that hold any."""
+    if where is not None:
+        values, sentence_ids = values[where], sentence_ids[where]
+    if not len(values):
+        return Estimate(np.nan, np.nan, np.nan)
+    totals, sizes = np.bincount(sentence_ids, values), np.bincount(sentence_ids)
+    # Sentences with the same total and size are interchangeable, so it is enough to draw how many
+    # of each kind a resample has. Kinds grow far more slowly than the corpus.
+    kinds, counts = np.unique((totals + 1j * sizes)[sizes > 0], return_counts=True)
+    drawn = np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), RESAMPLES)
+    means = (drawn * kinds.real).sum(axis=1) / (drawn * kinds.imag).sum(axis=1)
+    low, high = np.quantile(means, [0.025, 0.975])
+    return Estimate(float(values.mean()), float(low), float(high))
+
+
+def _same(one: Column, other: Column) -> Bools:
+    codes = {value: code for code, value in enumerate(one.values)}
+    return np.equal(one.coded(codes), other.coded(codes))
+
+
+def _check_alignment(gold: Corpus, system: Corpus) -> None:
+    """Fail at the first word, or end of a sentence, that the two do not share."""
+    shared = slice(min(gold.size, system.size))
+    same = _same(gold.column("word")[shared], system.column("word")[shared])
+    same &= gold.positions[shared] == system.positions[shared]
+    if same.all() and gold.size == system.size:
+        return
+    first = int(np.append(same, False).argmin())
+    # Where a sentence ends in only one of them, the place is in the one that goes on.
+    sentence, position = min(
+        (int(corpus.sentence_ids[first]), int(corpus.positions[first]))
+        for corpus in (gold, system)
+        if first < corpus.size
+    )
+    raise Hw4Error(
+        f"the files do not line up at {_sentence(gold, sentence)}, word {position}: gold has "
+        f"{_word(gold, sentence, position)}, and the system has {_word(system, sentence, position)}"
+    )
+
+
+def _sentence(corpus: Corpus, index: int) -> str:
+    names = conllu.comments(corpus[index : index + 1], "sent_id")
+    return f"sentence {index + 1}" + (f" (sent_id {names[0]})" if any(names) else "")
+
+
+def _word(corpus: Corpus, sentence: int, position: int) -> str:
+    if sentence >= len(corpus):
+        return "no more sentences"
+    forms = corpus[sentence].column("form").strings()
+    return repr(forms[position - 1]) if position <= len(forms) else "no more words"
