@@ -1,0 +1,48 @@
+"""Run every notebook and, on EWT, check that the committed results are what the code now gives."""
+
+import json
+import math
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from hw4.report.build import NOTEBOOKS, build
+
+
+def differences(committed: object, fresh: object, key: str = "results") -> Iterator[str]:
+    """Where two results differ by more than another machine's rounding would explain."""
+    if key.endswith("seconds"):
+        return
+    if isinstance(committed, dict) and isinstance(fresh, dict):
+        for name in sorted(committed.keys() | fresh.keys()):
+            yield from differences(committed.get(name), fresh.get(name), f"{key}.{name}")
+    elif isinstance(committed, list) and isinstance(fresh, list) and len(committed) == len(fresh):
+        for old, new in zip(committed, fresh, strict=True):
+            yield from differences(old, new, key)
+    elif not agree(committed, fresh, key):
+        yield f"{key}: committed {committed}, now {fresh}"
+
+
+def agree(committed: object, fresh: object, key: str) -> bool:
+    if not isinstance(committed, int | float) or not isinstance(fresh, int | float):
+        return committed == fresh
+    if "evaluations" in key or "iterations" in key:  # rounding moves the point where a search stops
+        return math.isclose(committed, fresh, rel_tol=0.25)
+    if isinstance(committed, int) and isinstance(fresh, int):
+        return committed == fresh
+    return math.isclose(committed, fresh, rel_tol=0.002, abs_tol=0.002)
+
+
+def main(out: Path) -> None:
+    build(None, out, notebooks=sorted(NOTEBOOKS.glob("*.ipynb")))
+    fresh = json.loads((out / "results.json").read_bytes())
+    if fresh["treebank"] != "ewt":
+        print("EWT is absent, so the committed results were not compared.")
+        return
+    committed = json.loads((NOTEBOOKS.parent / "report" / "results.json").read_bytes())
+    if stale := list(differences(committed, fresh)):
+        sys.exit("\n".join(["report/results.json is out of date; run `make publish`.", *stale]))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,155 @@
+"""What a notebook shows its reader. Each call looks right in JupyterLab, the PDF and the HTML.
+
+Sentences and captions are Markdown, with `$maths$`. Pass anything that comes from a treebank
+(words, tags, its name) through `text` or `code` first. A table's cells need no such care.
+
+A caption is numbered when the report is built. Give it a `label` to refer to it from any Markdown:
+`[the table](#splits)` then reads "Table 1.1". `[Chapter 2](02-training.ipynb)` links to a chapter.
+"""
+
+import inspect
+import io
+import json
+import re
+import textwrap
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from IPython.display import DisplayHandle, display
+
+from hw4.corpus import Corpus
+from hw4.errors import Hw4Error
+from hw4.report import tables, trees
+from hw4.report.wording import Markdown, code, number, percent, points, text, verdict
+from hw4.scores import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+__all__ = [
+    "Markdown",
+    "answer",
+    "code",
+    "figure",
+    "number",
+    "percent",
+    "points",
+    "record",
+    "say",
+    "source",
+    "table",
+    "text",
+    "tree",
+    "verdict",
+]
+
+_answer_place: DisplayHandle | None = None
+
+
+def say(markdown: str) -> None:
+    """Show prose that is built from variables."""
+    display({"text/markdown": inspect.cleandoc(markdown)}, raw=True)
+
+
+def answer(markdown: str | None = None) -> None:
+    """The short answer that opens a chapter, although it is computed last.
+
+    `answer()` in an early cell keeps the place, and `answer("…")` in a late one fills it.
+    """
+    global _answer_place
+    words = inspect.cleandoc(markdown or "*The answer appears here once the chapter has run.*")
+    data = {"text/markdown": "> " + words.replace("\n", "\n> ")}
+    metadata = {"hw4": {"role": "answer" if markdown else "unanswered"}}
+    if markdown is None:
+        _answer_place = display(data, metadata=metadata, raw=True, display_id=True)
+    elif _answer_place is None:
+        display(data, metadata=metadata, raw=True)
+    else:
+        _answer_place.update(data, metadata=metadata, raw=True)
+
+
+def table(
+    frame: "pd.DataFrame | pd.Series[Any]",
+    caption: str,
+    *,
+    percent: Collection[Hashable] | bool = (),
+    gains: Collection[Hashable] = (),
+    formats: Mapping[Hashable, int | tables.Format] | None = None,
+    bold: Collection[Hashable] = (),
+    label: str | None = None,
+) -> None:
+    """Show a table under its caption.
+
+    percent: the columns that hold fractions, or True for all. A column of Estimates is taken as
+        such, and reads 64.9 (64.0–65.8). The heading gains "(%)".
+    gains: the columns that hold differences of fractions, which read +0.8 (+0.4 to +1.2).
+        The heading gains "(points)".
+    formats: for a column, its number of decimals, or a function such as `show.code`.
+    bold: the index labels of the rows to stress.
+
+    Other numbers get thousands separators and about three significant digits; NaN and None are a
+    dash. Strings, headings included, are plain text unless they are `show.Markdown`. The index is
+    shown unless it is unnamed integers.
+    """
+    frame = frame.to_frame(frame.name or "") if isinstance(frame, pd.Series) else frame
+    if isinstance(percent, bool):
+        percent = list(frame.columns) if percent else []
+    body = tables.markdown(frame, percent, gains, formats or {}, bold)
+    _caption("Table", caption, label, body)
+
+
+def figure(drawing: "Figure | Axes", caption: str, *, label: str | None = None) -> None:
+    """Show a Matplotlib figure, or the whole figure that these axes are in, above its caption."""
+    whole = drawing.get_figure(root=True)
+    assert whole is not None
+    svg = io.StringIO()
+    whole.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    if whole.canvas.manager:  # pyplot would show it a second time
+        from matplotlib import pyplot
+
+        pyplot.close(whole)
+    _picture(svg.getvalue(), caption, label)
+
+
+def tree(
+    sentence: Corpus, caption: str, gold: Corpus | None = None, *, label: str | None = None
+) -> None:
+    """Show one sentence's dependency tree. What differs from `gold` is dashed and orange."""
+    _picture(trees.svg(sentence, gold), caption, label)
+
+
+def source(*definitions: Callable[..., Any]) -> None:
+    """Show the source of these functions or classes, compiled ones included."""
+    listings = [inspect.getsource(getattr(each, "py_func", each)) for each in definitions]
+    listing = "\n\n".join(map(textwrap.dedent, listings))
+    display({"text/markdown": f"````python\n{listing}````"}, raw=True)
+
+
+def record(**values: object) -> None:
+    """Add keys to results.json, unseen by the reader. Dictionaries merge across calls and chapters.
+
+    An Estimate is written with its value, low and high; NaN becomes null. Name a time so that it
+    ends in "seconds": such keys are not expected to repeat.
+    """
+    written = json.dumps(values, default=lambda x: asdict(x) if type(x) is Estimate else x.tolist())
+    plain = json.loads(written, parse_constant=lambda name: None)
+    display({"text/plain": ""}, metadata={"hw4": {"role": "record", "values": plain}}, raw=True)
+
+
+def _picture(svg: str, caption: str, label: str | None) -> None:
+    display({"image/svg+xml": svg}, metadata={"hw4": {"role": "picture"}}, raw=True)
+    _caption("Figure", caption, label)
+
+
+def _caption(kind: str, caption: str, label: str | None, body: str = "") -> None:
+    if label is not None and not re.fullmatch(r"[a-z][a-z0-9-]*", label):
+        raise Hw4Error(f"the label {label!r} must be lower-case letters, digits and hyphens")
+    line = re.sub(r"\s*\n\s*", " ", caption.strip())
+    display(
+        {"text/markdown": f"**{kind}.** {line}\n\n{body}".rstrip("\n")},
+        metadata={"hw4": {"role": kind, "label": label}},
+        raw=True,
+    )

@@ -1,0 +1,176 @@
+// A pandoc template: the look of the PDF. typ.lua writes the calls to these functions.
+
+#let ink = rgb("1c2530")
+#let faint = rgb("5d6875")
+#let accent = rgb("1f5c8b")
+#let hairline = rgb("c9d1d9")
+#let horizontalrule = line(length: 100%, stroke: 0.5pt + hairline)
+
+#set document(title: [$title$], date: none)
+#set page(paper: "a4", margin: (x: 2.7cm, top: 2.5cm, bottom: 2.6cm), footer: context {
+  let chapters = query(heading.where(level: 1)).filter(it => it.location().page() <= here().page())
+  set text(9pt, faint)
+  if here().page() > 1 and chapters != () [#chapters.last().body #h(1fr) #counter(page).display()]
+})
+#set text(11pt, ink, font: ("Libertinus Serif", "DejaVu Sans"), lang: "en", region: "gb")
+#set par(justify: true, leading: 0.62em, spacing: 0.95em)
+#set smartquote(enabled: false)
+#set list(indent: 0.6em)
+#set enum(indent: 0.6em)
+#show link: set text(accent)
+#show regex("[\u{85}\u{2028}\u{2029}]"): sym.space.nobreak  // inside a word, not a line's end
+
+#show raw: set text(font: ("DejaVu Sans Mono", "DejaVu Sans"), hyphenate: false)
+#show raw.where(block: true): it => layout(page => {
+  set par(justify: false, leading: 0.58em)
+  let longest = calc.max(1, ..it.lines.map(line => line.text.clusters().len()))
+  let printed = it.lang == "output"
+  set text(calc.clamp((page.width - 18pt) / longest / 0.603 / 1pt, 6.9, 8) * 1pt)
+  block(
+    width: 100%, inset: (x: 9pt, y: if printed { 3pt } else { 8pt }), radius: 2pt,
+    fill: if not printed { rgb("f4f6f8") }, stroke: if printed { (left: 1pt + hairline) },
+    breakable: it.lines.len() > 14, it,
+  )
+})
+#show math.equation.where(block: true): it => layout(page => {
+  let factor = calc.min(1, page.width / calc.max(measure(it).width, 1pt))
+  if factor < 1 { scale(factor * 100%, reflow: true, box(width: page.width / factor, it)) }
+  else { block(width: 100%, it) }
+})
+
+// Headings carry their number as a supplement, so that the HTML's numbers are the same.
+#let labelled(body, name) = if name == none { body } else [#body#name]
+#let numbered-heading(level, number, name, title) = {
+  if level == 1 { place.flush() }
+  labelled(heading(level: level, supplement: [#number], title), name)
+}
+#let is-part(it) = it.supplement.at("text", default: "").starts-with("Part")
+#let part(level, numeral, name, title) = numbered-heading(level, "Part " + numeral, name, title)
+#show heading: it => {
+  set par(justify: false)
+  set text(hyphenate: false)
+  let number = if it.supplement.at("text", default: "") != "" {
+    text(accent, it.supplement) + h(0.7em)
+  }
+  if is-part(it) {
+    block(above: 34pt, below: 0pt, width: 100%, inset: 11pt, fill: accent, sticky: true, {
+      set text(14pt, white)
+      text(weight: "regular", smallcaps(it.supplement)) + h(1em) + it.body
+    })
+  } else if it.level == 1 {
+    block(
+      above: 30pt, below: 13pt, width: 100%, inset: (bottom: 8pt), sticky: true,
+      stroke: (bottom: 0.6pt + accent), text(19pt, number + it.body),
+    )
+  } else {
+    let size = if it.level == 2 { 13pt } else { 11pt }
+    block(above: 1.5 * size, below: 0.75 * size, sticky: true, text(size, number + it.body))
+  }
+}
+
+#let answer(body) = block(
+  width: 100%, inset: (x: 12pt, y: 10pt), above: 1.2em, below: 1.3em, breakable: false,
+  fill: rgb("edf4fa"), stroke: (left: 2.5pt + accent),
+  block(below: 0.7em, text(10pt, accent, weight: "bold", smallcaps[Answer])) + body,
+)
+
+#let caption(body) = {
+  set text(9.5pt)
+  show strong: set text(accent)
+  align(center, block(inset: (x: 1.2em), align(left, body)))
+}
+
+#let picture(path) = layout(page => {
+  let size = measure(image(path))
+  let factor = calc.min(1, page.width / size.width, 20cm / size.height)
+  block(width: 100%, align(center, image(path, width: size.width * factor)))
+})
+
+// A figure stays where the text puts it, unless it is so tall that it might leave a hole.
+#let captioned-figure(name, words, drawing) = context {
+  let whole = block(breakable: false, width: 100%, above: 1.5em, below: 1.6em, {
+    labelled(metadata(none), name)
+    drawing
+    caption(words)
+  })
+  let tall = measure(whole, width: 15.6cm).height > 10.5cm
+  if tall { place(bottom, float: true, whole) } else { whole }
+}
+
+#let captioned-table(name, words, body) = context {
+  let long = measure(body, width: 15.6cm).height > 7cm
+  block(breakable: long, width: 100%, above: 1.5em, below: 1.6em, {
+    block(sticky: true, width: 100%, below: 0.8em, labelled(metadata(none), name) + caption(words))
+    body
+  })
+}
+
+// Columns take their natural widths; failing that, headings and sentences wrap; then type shrinks.
+#let data-table(sides, longest-words, header, ..rows) = {
+  set text(9.5pt, hyphenate: false)
+  set par(justify: false, leading: 0.45em)
+  layout(page => {
+    let (rows, gap) = (rows.pos(), 12pt)
+    let width(body) = measure(body).width + gap + 0.2pt
+    let bodies = range(sides.len()).map(i => calc.max(gap, ..rows.map(row => width(row.at(i)))))
+    let natural = bodies.zip(header).map(((body, title)) => calc.max(body, width(strong(title))))
+    let least = bodies.zip(longest-words, natural).map(((body, word, most)) => {
+      calc.min(most, calc.max(calc.min(body, 130pt), width(strong(word))))
+    })
+    let slack = (page.width - least.sum()) / calc.max(natural.sum() - least.sum(), 0.1pt)
+    let factor = calc.min(1, page.width / least.sum())
+    set text(9.5pt * factor)
+    align(center, table(
+      columns: least.zip(natural).map(((a, b)) => factor * (a + calc.clamp(slack, 0, 1) * (b - a))),
+      align: (x, y) => sides.at(x) + if y == 0 { bottom } else { top },
+      inset: (x: gap / 2 * factor, y: 0.42em),
+      stroke: none,
+      fill: (_, y) => if rows.len() > 5 and y > 0 and calc.even(y) { rgb("f6f8fa") },
+      table.header(table.hline(stroke: 0.8pt + ink), ..header.map(strong), table.hline(stroke: 0.4pt + ink)),
+      ..rows.flatten(),
+      table.hline(stroke: 0.8pt + ink),
+    ))
+  })
+}
+
+#let references(body) = {
+  set text(9.5pt)
+  set par(justify: false)
+  set list(marker: none, indent: 0pt, body-indent: 0pt, spacing: 0.8em)
+  body
+}
+
+#show outline.entry: it => {
+  let (title, top) = (it.element, it.level == 1)
+  show link: set text(ink)
+  set text(if top { 10.5pt } else { 9.5pt }, weight: if top { "bold" } else { "regular" })
+  block(above: if top { 1.1em } else { 0.5em }, sticky: top, link(title.location(), {
+    if is-part(title) { text(accent, smallcaps[#title.supplement #h(0.6em) #title.body]) } else {
+      grid(columns: (22pt, 1fr, 20pt), text(accent, title.supplement), title.body, align(right, it.page()))
+    }
+  }))
+}
+
+#[
+  #set par(justify: false)
+  #v(1.2cm)
+  #block(width: 85%, par(leading: 0.4em, text(29pt, weight: "bold", hyphenate: false)[$title$]))
+  #text(13pt, faint, style: "italic")[$subtitle$]
+  #v(0.3cm)
+  #block(width: 100%, inset: (y: 10pt), stroke: (y: 0.6pt + accent), text(10pt)[
+    Every result is computed from the treebank *$treebank$*, by $credit$. Licence: $licence$. $note$
+  ])
+  #v(0.3cm)
+  #text(13pt, weight: "bold")[Contents]
+
+  // Two columns of equal length.
+  #layout(page => {
+    let contents = outline(title: none, depth: 2)
+    let height = measure(contents, width: (page.width - 24pt) / 2).height
+    if height < 13cm { contents } else if height > 31cm { columns(2, gutter: 24pt, contents) }
+    else { block(height: height / 2 + 1.2cm, columns(2, gutter: 24pt, contents)) }
+  })
+]
+#pagebreak()
+
+$body$
