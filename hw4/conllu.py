@@ -119,9 +119,9 @@ def concatenate(corpora: Iterable[Corpus]) -> Corpus:
 
 def comments(corpus: Corpus, key: str) -> list[str | None]:
     """Each sentence's value in `# key = value`: "" for a bare `# key`, and None without one."""
-    pattern = re.compile(rb"^# *%b[ \t]*(?:=(.*))?$" % re.escape(key.encode()), re.MULTILINE)
-    matches = map(pattern.search, corpus.blocks or [b""] * len(corpus))
-    return [(match[1] or b"").strip().decode() if match else None for match in matches]
+    pattern = re.compile(rf"^#\s*{re.escape(key)}\s*(?:=(.*))?$", re.MULTILINE)
+    matches = (pattern.search(block.decode()) for block in corpus.blocks or [b""] * len(corpus))
+    return [(match[1] or "").strip() if match else None for match in matches]
 
 
 def _is_gzip(path: str | Path) -> bool:

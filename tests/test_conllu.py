@@ -227,6 +227,7 @@ def test_comments(inputs):
     assert conllu.comments(corpus, "newpar") == ["", None, None]
     assert conllu.comments(corpus, "sent") == [None] * 3
     assert conllu.comments(Corpus.of([["Go"]]), "text") == [None]
+    assert conllu.comments(conllu.loads("#\xa0text\xa0=\xa0w\t\n" + line(1)), "text") == ["w"]
 
 
 def test_concatenation_keeps_probabilities():
