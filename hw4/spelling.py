@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from types import MappingProxyType
 
 ABSENT = ""  # a component with this value fires no feature
 
@@ -34,12 +35,14 @@ def _affix(length: int, part: slice) -> Callable[[str], str]:
     return lambda word: word[part] if len(word) >= length else ABSENT
 
 
-SPELLINGS: dict[str, Callable[[str], str]] = {
-    "lower": str.lower,
-    "shape": shape,
-    "has_digit": lambda word: "yes" if any(map(str.isdigit, word)) else ABSENT,
-    "has_upper": lambda word: "yes" if word != word.lower() else ABSENT,
-    "has_hyphen": lambda word: "yes" if "-" in word else ABSENT,
-    **{f"prefix{n}": _affix(n, slice(n)) for n in range(1, 7)},
-    **{f"suffix{n}": _affix(n, slice(-n, None)) for n in range(1, 7)},
-}
+SPELLINGS: Mapping[str, Callable[[str], str]] = MappingProxyType(
+    {
+        "lower": str.lower,
+        "shape": shape,
+        "has_digit": lambda word: "yes" if any(map(str.isdigit, word)) else ABSENT,
+        "has_upper": lambda word: "yes" if word != word.lower() else ABSENT,
+        "has_hyphen": lambda word: "yes" if "-" in word else ABSENT,
+        **{f"prefix{n}": _affix(n, slice(n)) for n in range(1, 7)},
+        **{f"suffix{n}": _affix(n, slice(-n, None)) for n in range(1, 7)},
+    }
+)

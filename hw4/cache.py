@@ -1,0 +1,48 @@
+"""Fitted models kept on disk, under a hash of the data, the settings and the code."""
+
+import pickle
+import sys
+from collections.abc import Callable
+from functools import wraps
+from importlib.metadata import version
+from typing import ParamSpec, TypeVar
+
+import joblib
+
+from hw4.files import PACKAGE, atomic_write, cache_folder, digest
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_CODE = (
+    digest(path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE / "report"),
+    [sys.version, *map(version, ["numba", "numpy", "scipy"])],
+)
+
+
+def _is_ours(function: object) -> bool:
+    return getattr(function, "__module__", "").startswith("hw4.")
+
+
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """`function`, computed once for the same arguments and the same version of this package.
+
+    Code from outside the package could change unseen, so a call that involves any is not cached.
+    """
+
+    @wraps(function)
+    def lookup(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if not all(map(_is_ours, filter(callable, [function, *args, *kwargs.values()]))):
+            return function(*args, **kwargs)
+        key = joblib.hash((_CODE, function, args, kwargs))
+        path = cache_folder() / "models" / f"{key}.pickle"
+        if path.exists():
+            result: Result = pickle.loads(path.read_bytes())
+            return result
+        result = function(*args, **kwargs)
+        path.parent.mkdir(exist_ok=True)
+        with atomic_write(path) as file:
+            pickle.dump(result, file)
+        return result
+
+    return lookup

@@ -1,0 +1,89 @@
+"""Ratnaparkhi's 1996 tagger: its features, cutoffs, tag dictionary and beam."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hw4 import tagger
+from hw4.corpus import Column, Corpus, Ints
+from hw4.features import Context
+from hw4.model import Model
+from hw4.spelling import ABSENT
+from hw4.tagger import Tagger, Tagging
+
+if TYPE_CHECKING:
+    from hw4.design import Design
+
+RARE_BELOW = 5
+CUTOFF = 10
+WIDTH = 5
+
+SPELLING = (
+    *(f"{end}{length}" for end in ("prefix", "suffix") for length in (1, 2, 3, 4)),
+    *("has_digit", "has_upper", "has_hyphen"),
+)
+SURROUNDINGS = (
+    "prev_tag",
+    "prev2_tag+prev_tag",
+    "prev2.word",
+    "prev.word",
+    "next.word",
+    "next2.word",
+)
+TEMPLATES = ("this.frequent", *(f"this.{name}" for name in SPELLING), *SURROUNDINGS)
+SPECIALISED = tuple(f"this.difficult+{template}" for template in SURROUNDINGS)
+
+
+def with_word_columns(
+    corpus: Corpus, frequent: Collection[str], difficult: Collection[str]
+) -> Corpus:
+    """The corpus with an identity for each frequent word, and a spelling for each other word."""
+    words = corpus.column("word")
+    is_frequent, absent = words.isin(frequent), Column(np.zeros(corpus.size, np.int32), [ABSENT])
+    return corpus.with_columns(
+        frequent=words.where(is_frequent, absent),
+        difficult=words.where(words.isin(difficult), absent),
+        **{name: absent.where(is_frequent, corpus.column(name)) for name in SPELLING},
+    )
+
+
+def design(corpus: Corpus, column: str = "tag", difficult: Collection[str] = ()) -> "Design":
+    """The paper's features for the tags in `column`, specialised for any `difficult` words."""
+    from hw4.design import Design  # slow to import, and tagging does not need it
+
+    counts = corpus.column("word").counts()
+    prepared = with_word_columns(corpus, [w for w in counts if counts[w] >= RARE_BELOW], difficult)
+    templates = TEMPLATES + (SPECIALISED if difficult else ())
+    context = Context.of(templates, tagger.PLACES, prepared)
+    # Cut like the rest, a word seen 5 to 9 times would have neither identity nor spelling.
+    cutoffs = dict.fromkeys(templates, CUTOFF) | {"this.frequent": 1}
+    return Design.of(tagger.events(prepared, context, corpus.column(column)), cutoffs)
+
+
+def tag_dictionary(corpus: Corpus, column: str = "tag") -> dict[str, list[str]]:
+    """The tags that each word has in the corpus."""
+    pairs = zip(corpus.column("word").strings(), corpus.column(column).strings(), strict=True)
+    dictionary = defaultdict(list)
+    for word, tag in sorted(set(pairs)):
+        dictionary[word].append(tag)
+    return dict(dictionary)
+
+
+def prepare(corpus: Corpus, model: Model) -> Corpus:
+    """The corpus with the columns that a model of these features reads."""
+    codes = model.context.codes
+    return with_word_columns(corpus, codes["frequent"], codes.get("difficult", ()))
+
+
+@dataclass(frozen=True, eq=False)
+class RatnaparkhiTagger(Tagger):
+    """A model fitted to `design`, searched with the paper's beam."""
+
+    width: int = WIDTH
+
+    def tag(self, corpus: Corpus, table: Ints | None = None) -> Tagging:
+        """The best tags for any corpus."""
+        return super().tag(prepare(corpus, self.model), table)
