@@ -1,6 +1,7 @@
 """Executed chapters as one text in pandoc's Markdown, and as the values that they record."""
 
 import base64
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,7 +36,8 @@ def results(chapters: Sequence[Notebook]) -> dict[str, Any]:
     for chapter in chapters:
         for cell, output in chapter.outputs():
             if role(output) == "record":
-                _merge(merged, output.metadata.hw4["values"], chapter.place(cell))
+                values = json.loads(output.metadata.hw4.json, parse_constant=lambda name: None)
+                _merge(merged, values, chapter.place(cell))
     return merged
 
 

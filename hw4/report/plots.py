@@ -39,6 +39,7 @@ COLOURS: list[str] = matplotlib.rcParams["axes.prop_cycle"].by_key()["color"]
 GREY = "#5d6875"
 PAGE_WIDTH, FIGURE_WIDTH = 6.1, 4.9  # inches
 _MARKERS = "os^Dv<>"
+_WHISKERS = {"linewidth": 0.7, "capsize": 2, "capthick": 0.7}
 _DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2))]
 
 
@@ -105,7 +106,7 @@ def bars(data: Data, xlabel: str, *, percent: bool = False, ax: Axes | None = No
     drawn: dict[str, Artist] = {}
     for (name, x, low, high), y, colour in zip(_series(data, percent), rows, cycle(COLOURS)):
         errors = abs(np.array([low, high]) - x) if (high > low).any() else None
-        group = ax.barh(y, x, 0.72 / len(rows), xerr=errors, color=colour, error_kw={"lw": 0.8})
+        group = ax.barh(y, x, 0.72 / len(rows), xerr=errors, color=colour, error_kw=_WHISKERS)
         digits = 1 if percent else wording.decimals_for(x)
         ax.bar_label(group, [wording.number(value, digits) for value in x], padding=3, size=7.5)
         drawn[name] = group[0]
@@ -248,7 +249,9 @@ def _with_legend(ax: Axes, drawn: Mapping[str, Artist]) -> Axes:
     if len(drawn) < 2:
         return ax
     if not figure.legends:
-        columns = min(len(drawn), max(1, 66 // (max(map(len, drawn)) + 7)))
+        letters = 15 * figure.bbox.width / figure.dpi  # that fit in one row
+        rows = -(-len(drawn) // max(1, letters // (max(map(len, drawn)) + 7)))
+        columns = int(-(-len(drawn) // rows))
         figure.legend(drawn.values(), drawn.keys(), loc="outside upper center", ncols=columns)
     elif list(drawn) != [entry.get_text() for entry in figure.legends[0].get_texts()]:
         ax.legend(drawn.values(), drawn.keys())

@@ -135,8 +135,7 @@ def record(**values: object) -> None:
     ends in "seconds": such keys are not expected to repeat.
     """
     written = json.dumps(values, default=lambda x: asdict(x) if type(x) is Estimate else x.tolist())
-    plain = json.loads(written, parse_constant=lambda name: None)
-    display({"text/plain": ""}, metadata={"hw4": {"role": "record", "values": plain}}, raw=True)
+    display({"text/plain": ""}, metadata={"hw4": {"role": "record", "json": written}}, raw=True)
 
 
 def _picture(svg: str, caption: str, label: str | None) -> None:

@@ -66,7 +66,10 @@ def svg(sentence: Corpus, gold: Corpus | None = None) -> str:
             parts.append(_text(words[place], centres[place], 16, size, colour))
             parts.append(_text(tags[place], centres[place], 32, NOTE_SIZE, FAINT))
         parts.append("</g>")
-        bottom, width = floor + 40, max(width, edges[end] - edges[first])
+        bottom, width = (
+            floor + (40 if end == len(words) else 56),
+            max(width, edges[end] - edges[first]),
+        )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{bottom}" '
         f'viewBox="0 0 {width:.0f} {bottom}" font-family="DejaVu Sans, Verdana, sans-serif" '

@@ -18,7 +18,6 @@
 #set list(indent: 0.6em)
 #set enum(indent: 0.6em)
 #show link: set text(accent)
-#show regex("[\u{85}\u{2028}\u{2029}]"): sym.space.nobreak  // inside a word, not a line's end
 
 #show raw: set text(font: ("DejaVu Sans Mono", "DejaVu Sans"), hyphenate: false)
 #show raw.where(block: true): it => layout(page => {
@@ -75,14 +74,14 @@
 )
 
 #let caption(body) = {
-  set text(9.5pt)
+  set text(10pt)
   show strong: set text(accent)
   align(center, block(inset: (x: 1.2em), align(left, body)))
 }
 
 #let picture(path) = layout(page => {
   let size = measure(image(path))
-  let factor = calc.min(1, page.width / size.width, 20cm / size.height)
+  let factor = calc.min(0.92, page.width / size.width, 20cm / size.height)
   block(width: 100%, align(center, image(path, width: size.width * factor)))
 })
 
@@ -107,7 +106,7 @@
 
 // Columns take their natural widths; failing that, headings and sentences wrap; then type shrinks.
 #let data-table(sides, longest-words, header, ..rows) = {
-  set text(9.5pt, hyphenate: false)
+  set text(10pt, hyphenate: false)
   set par(justify: false, leading: 0.45em)
   layout(page => {
     let (rows, gap) = (rows.pos(), 12pt)
@@ -119,24 +118,26 @@
     })
     let slack = (page.width - least.sum()) / calc.max(natural.sum() - least.sum(), 0.1pt)
     let factor = calc.min(1, page.width / least.sum())
-    set text(9.5pt * factor)
-    align(center, table(
+    set text(10pt * factor)
+    block(width: 100%, align(center, table(
       columns: least.zip(natural).map(((a, b)) => factor * (a + calc.clamp(slack, 0, 1) * (b - a))),
       align: (x, y) => sides.at(x) + if y == 0 { bottom } else { top },
       inset: (x: gap / 2 * factor, y: 0.42em),
       stroke: none,
       fill: (_, y) => if rows.len() > 5 and y > 0 and calc.even(y) { rgb("f6f8fa") },
-      table.header(table.hline(stroke: 0.8pt + ink), ..header.map(strong), table.hline(stroke: 0.4pt + ink)),
+      table.header(
+        table.hline(stroke: 0.8pt + ink), ..header.map(strong), table.hline(stroke: 0.4pt + ink),
+      ),
       ..rows.flatten(),
       table.hline(stroke: 0.8pt + ink),
-    ))
+    )))
   })
 }
 
 #let references(body) = {
   set text(9.5pt)
   set par(justify: false)
-  set list(marker: none, indent: 0pt, body-indent: 0pt, spacing: 0.8em)
+  show list: it => for item in it.children { par(hanging-indent: 1.5em, item.body) }
   body
 }
 
@@ -154,7 +155,8 @@
 #[
   #set par(justify: false)
   #v(1.2cm)
-  #block(width: 85%, par(leading: 0.4em, text(29pt, weight: "bold", hyphenate: false)[$title$]))
+  #block(width: 85%, par(leading: 14pt, text(29pt, weight: "bold", hyphenate: false)[$title$]))
+  #v(0.2cm)
   #text(13pt, faint, style: "italic")[$subtitle$]
   #v(0.3cm)
   #block(width: 100%, inset: (y: 10pt), stroke: (y: 0.6pt + accent), text(10pt)[

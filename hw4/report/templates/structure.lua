@@ -62,13 +62,14 @@ end
 
 -- A figure arrives as two outputs: its picture, then its caption.
 local function join_figures(blocks)
-  for i = #blocks, 2, -1 do
-    if blocks[i].t == "Div" and blocks[i].classes:includes("figure") then
-      local picture = blocks:remove(i - 1)
-      blocks[i - 1].content:insert(picture)
+  local joined = pandoc.Blocks{}
+  for _, block in ipairs(blocks) do
+    if block.t == "Div" and block.classes:includes("figure") then
+      block.content:insert(joined:remove())
     end
+    joined:insert(block)
   end
-  return blocks
+  return joined
 end
 
 -- A link to something that this report leaves out keeps only its words.

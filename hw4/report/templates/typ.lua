@@ -7,6 +7,7 @@ local function between(opening, inlines, closing)
 end
 
 local function quoted(text)
+  text = text:gsub("\u{2028}", " "):gsub("\u{2029}", " ")  -- in a word these must not end the line
   return '"' .. text:gsub('[\\"]', "\\%0"):gsub("\n", "\\n") .. '"'
 end
 
@@ -79,7 +80,12 @@ local function literal(word)
   if word.text:find("[%p\226]") then return typst("#" .. quoted(word.text) .. ";") end
 end
 
+local function curly(quotation)
+  if quotation.quotetype == "SingleQuote" then return between("‘", quotation.content, "’") end
+  return between("“", quotation.content, "”")
+end
+
 return {
-  {Table = data_table, Header = heading, Div = division},
+  {Table = data_table, Header = heading, Div = division, Quoted = curly},
   {Str = literal, Code = function(code) return typst("#raw(" .. quoted(code.text) .. ");") end},
 }
