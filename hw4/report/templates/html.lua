@@ -17,6 +17,14 @@ function Header(heading)
   return heading
 end
 
+-- Browsers leave no space after a function's name.
+function Math(formula)
+  for _, name in ipairs{"log", "exp"} do
+    formula.text = formula.text:gsub("(\\" .. name .. ") +([%a\\])", "%1\\,%2")
+  end
+  return formula
+end
+
 function Table(grid)
   for _, column in ipairs(grid.colspecs) do column[2] = nil end
   grid.attr = pandoc.Attr()
