@@ -32,7 +32,9 @@ lint: $(INSTALLED) ## check style and types
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# JupyterLab hides stored SVG pictures until their notebook is trusted.
 lab: $(INSTALLED) ## open the notebooks in JupyterLab
+	@$(BIN)/jupyter trust notebooks/*.ipynb >/dev/null
 	$(BIN)/jupyter lab notebooks
 
 bench: .venv-bench/.installed ## time this package beside its peers; options go in BENCH

@@ -15,6 +15,7 @@ from hw4.report.execute import Notebook
 from hw4.treebanks import Treebank
 
 NOTEBOOKS = (files.CHECKOUT or files.PACKAGE) / "notebooks"
+KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
 def build(
@@ -102,6 +103,7 @@ def _stored(notebook: Notebook) -> bytes:
         for path in private:
             if str(path) in str(cell.outputs):
                 raise Hw4Error(f"{notebook.place(cell)} shows a path of this machine, {path}")
+    notebook.content.metadata.kernelspec = KERNEL  # or JupyterLab would ask for one
     return f"{nbformat.writes(notebook.content)}\n".encode()
 
 

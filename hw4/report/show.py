@@ -139,7 +139,8 @@ def record(**values: object) -> None:
 
 
 def _picture(svg: str, caption: str, label: str | None) -> None:
-    display({"image/svg+xml": svg}, metadata={"hw4": {"role": "picture"}}, raw=True)
+    hidden = "[To see this picture, run the cell or trust the notebook.]"
+    display({"image/svg+xml": svg, "text/plain": hidden}, raw=True)
     _caption("Figure", caption, label)
 
 
