@@ -1,7 +1,7 @@
 """Ratnaparkhi's 1996 tagger: its features, cutoffs, tag dictionary and beam."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,16 +9,20 @@ import numpy as np
 
 from hw4 import tagger
 from hw4.corpus import Column, Corpus, Ints
-from hw4.features import Context
+from hw4.features import Context, Events
 from hw4.model import Model
 from hw4.spelling import ABSENT
 from hw4.tagger import Tagger, Tagging
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hw4.design import Design
+    from hw4.optimisers import Fit
 
 RARE_BELOW = 5
 CUTOFF = 10
+ITERATIONS = 100
 WIDTH = 5
 
 SPELLING = (
@@ -78,12 +82,53 @@ def prepare(corpus: Corpus, model: Model) -> Corpus:
     return with_word_columns(corpus, codes["frequent"], codes.get("difficult", ()))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class RatnaparkhiTagger(Tagger):
-    """A model fitted to `design`, searched with the paper's beam."""
+    """A model fitted to `design`, searched with the paper's beam. `fit` is how it was reached."""
 
     width: int = WIDTH
+    fit: "Fit | None" = None
+
+    def __repr__(self) -> str:
+        return f"<a tagger with {len(self.model.classes):,} tags and a beam of {self.width}>"
 
     def tag(self, corpus: Corpus, table: Ints | None = None) -> Tagging:
         """The best tags for any corpus."""
         return super().tag(prepare(corpus, self.model), table)
+
+    def events(self, corpus: Corpus, tags: Column) -> Events:
+        """Each word's context when the words before it have these tags."""
+        model = self.model
+        return tagger.events(prepare(corpus, model), model.context, tags, model.classes)
+
+    def tag_sentence(self, sentence: str | Sequence[str]) -> "pd.DataFrame":
+        """Each word's tag and its likeliest rival, with their probabilities. Spaces split a string.
+
+        The probabilities are the model's, given the tags chosen before. A rival can be the more
+        probable, when the dictionary forbids it or the rest of the sentence speaks against it.
+        """
+        import pandas as pd  # slow to import, and tagging does not need it
+
+        words = sentence.split() if isinstance(sentence, str) else list(sentence)
+        corpus = Corpus.of([words])
+        tags, probabilities = self.tag(corpus)
+        events = self.events(corpus, tags)
+        others = self.model.probabilities(events)
+        others[np.arange(corpus.size), events.outcomes] = 0
+        found = {
+            "tag": tags.strings(),
+            "probability": probabilities.astype(float),
+            "rival": [self.model.classes[row.argmax()] if row.any() else None for row in others],
+            "rival’s probability": others.max(axis=1),
+        }
+        return pd.DataFrame(found, pd.Index(words, name="word"))
+
+
+def train(
+    corpus: Corpus, column: str = "tag", difficult: Collection[str] = ()
+) -> RatnaparkhiTagger:
+    """The paper's tagger: fitted by GIS with no penalty, and limited by a tag dictionary."""
+    from hw4.optimisers import fit, gis  # slow to import, and tagging does not need it
+
+    fitted = fit(design(corpus, column, difficult), 0, gis, iterations=ITERATIONS)
+    return RatnaparkhiTagger(fitted.model, dictionary=tag_dictionary(corpus, column), fit=fitted)
