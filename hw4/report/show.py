@@ -22,7 +22,7 @@ from IPython.display import DisplayHandle, display
 from hw4.corpus import Corpus
 from hw4.errors import Hw4Error
 from hw4.report import tables, trees
-from hw4.report.wording import Markdown, code, number, percent, points, text, verdict
+from hw4.report.wording import Markdown, code, count, number, percent, points, text, verdict
 from hw4.scores import Estimate
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ __all__ = [
     "Markdown",
     "answer",
     "code",
+    "count",
     "figure",
     "number",
     "percent",

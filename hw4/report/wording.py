@@ -59,6 +59,11 @@ def number(value: float, digits: int | None = None, *, signed: bool = False) -> 
     return f"{value:{sign}z,.{digits}f}".replace("-", "−").replace("inf", "∞")
 
 
+def count(amount: int, noun: str) -> str:
+    """So many of a thing: 1 sentence, or 2,001 sentences."""
+    return f"{amount:,.0f} {noun}{'' if amount == 1 else 's'}"
+
+
 def label(value: object) -> str:
     """A name, or a setting with no more digits than it has: 0.01 or 1,000."""
     if isinstance(value, Real) and not isinstance(value, bool):

@@ -1,0 +1,70 @@
+"""The sentences that the chapters follow by hand, and the tables that follow them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from hw4 import oracle
+from hw4.corpus import Corpus, Ints
+from hw4.features import BIAS, ROOT, atoms_of
+from hw4.transitions import ACTIONS, FLOOR, SHIFT, START, STATE, States, apply, arc, begin
+from hw4.treebanks import Treebank
+
+IDEAL_LENGTH = 6
+MOST = 50
+
+# Word/tag/head. With no prepositions, auxiliaries or conjunctions, on whose heads the English
+# treebanks disagree, each has the same tree under the conventions of both.
+_OUR_OWN = [
+    "The/DT/2 dog/NN/3 chased/VBD/0 a/DT/5 cat/NN/3 ././3",
+    "She/PRP/2 gave/VBD/0 the/DT/4 dog/NN/2 fresh/JJ/6 water/NN/2 ././2",
+    "The/DT/2 man/NN/5 we/PRP/4 met/VBD/2 sells/VBZ/0 old/JJ/7 books/NNS/5 ././5",
+]
+
+
+def sentences(treebank: Treebank) -> Corpus:
+    """Short sentences that the oracle can derive. The first is the worked example.
+
+    They are our own on an English treebank, and otherwise the dev sentences nearest to six words.
+    """
+    if treebank.english:
+        rows = [[word.split("/") for word in line.split()] for line in _OUR_OWN]
+        return Corpus.of(
+            [[word[0] for word in row] for row in rows],
+            [[int(word[-1]) for word in row] for row in rows],
+            xpos=[[word[1] for word in row] for row in rows],
+        )
+    corpus = treebank.dev if oracle.has_derivation(treebank.dev).any() else treebank.train
+    corpus = corpus[oracle.has_derivation(corpus)]
+    return corpus[np.argsort(abs(corpus.lengths - IDEAL_LENGTH), kind="stable")[:MOST]]
+
+
+def steps(sentence: Corpus, actions: Ints) -> pd.DataFrame:
+    """The stack and the buffer before each of one sentence's actions, and the arc that it adds."""
+    words = {ROOT: "ROOT", **dict(enumerate(sentence.column("word").strings()))}
+    states = np.empty(START + 1 + len(actions), STATE)
+    begin(states, 0)
+    rows = []
+    for state, action in enumerate(actions.tolist(), START):
+        apply(states, state, action, state + 1)
+        stack = [words[word] for word in _stack(states, state)][::-1]
+        buffer = [words[word] for word in range(states[state]["next"], sentence.size)]
+        joined = [] if action == SHIFT else [words[word] for word in arc(states, state + 1)]
+        rows.append([" ".join(stack), " ".join(buffer), ACTIONS[action], " → ".join(joined)])
+    numbers = pd.RangeIndex(1, len(rows) + 1, name="step")
+    return pd.DataFrame(rows, numbers, ["stack", "buffer", "action", "new arc"])
+
+
+def component(template: str) -> str:
+    """A template as the report names it: "s0 word" for "s0.word"."""
+    if template == BIAS:
+        return "action alone"
+    return " and ".join(atom.replace(".", " ") for atom in atoms_of(template))
+
+
+def _stack(states: States, state: int) -> Iterator[int]:
+    """The words on the stack, from the top down."""
+    while state != FLOOR:
+        yield int(states[state]["top"])
+        state = states[state]["below"]
