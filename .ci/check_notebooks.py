@@ -24,22 +24,29 @@ def differences(committed: object, fresh: object, key: str = "results") -> Itera
 
 
 def agree(committed: object, fresh: object, key: str) -> bool:
+    """Counts must match, and Q nearly. Its terms and the accuracies are less well pinned down."""
     if not isinstance(committed, int | float) or not isinstance(fresh, int | float):
         return committed == fresh
     if "evaluations" in key or "iterations" in key:  # rounding moves the point where a search stops
         return math.isclose(committed, fresh, rel_tol=0.25)
     if isinstance(committed, int) and isinstance(fresh, int):
         return committed == fresh
-    return math.isclose(committed, fresh, rel_tol=0.002, abs_tol=0.002)
+    if key == "results.assignment.objective":  # each run ends provably within 1e-6 of the minimum
+        return math.isclose(committed, fresh, rel_tol=2e-6)
+    slack = 0.001 if key.startswith(("results.assignment.", "results.unknown_words.")) else 0.002
+    return math.isclose(committed, fresh, rel_tol=0.002 if abs(fresh) > 1 else 0, abs_tol=slack)
 
 
 def main(out: Path) -> None:
-    build(None, out, notebooks=sorted(NOTEBOOKS.glob("*.ipynb")))
+    build(None, out, notebooks=sorted(NOTEBOOKS.glob("[!.]*.ipynb")))
     fresh = json.loads((out / "results.json").read_bytes())
     if fresh["treebank"] != "ewt":
         print("EWT is absent, so the committed results were not compared.")
         return
-    committed = json.loads((NOTEBOOKS.parent / "report" / "results.json").read_bytes())
+    published = NOTEBOOKS.parent / "report" / "results.json"
+    if not published.exists():
+        sys.exit("report/results.json is missing; run `make publish`.")
+    committed = json.loads(published.read_bytes())
     if stale := list(differences(committed, fresh)):
         sys.exit("\n".join(["report/results.json is out of date; run `make publish`.", *stale]))
 

@@ -87,6 +87,7 @@ def lines(
         if (high > low).any():
             ax.fill_between(x[known], low, high, color=colour, alpha=0.15, linewidth=0)
     ax.set(xlabel=data.index.name, ylabel=ylabel)
+    logy = logy and ax.dataLim.ymax > 0
     ax.set(xscale="log" if logx else "linear", yscale="log" if logy else "linear")
     _plain_ticks(ax.xaxis)
     _plain_ticks(ax.yaxis)

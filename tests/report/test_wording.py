@@ -38,6 +38,14 @@ def test_the_interval_decides_the_verdict(gain, words):
     assert wording.verdict(Estimate(*gain)) == words
 
 
+def test_a_count_agrees_with_its_noun():
+    assert [wording.count(n, "word") for n in (0, 1, 2001.0)] == [
+        "0 words",
+        "1 word",
+        "2,001 words",
+    ]
+
+
 def test_a_table_formats_each_kind_of_column():
     frame = pd.DataFrame(
         {

@@ -17,6 +17,8 @@
 #set smartquote(enabled: false)
 #set list(indent: 0.6em)
 #set enum(indent: 0.6em)
+#show selector.or(list, enum): set block(below: 1.1em)
+#show math.equation.where(block: false): box
 #show link: set text(accent)
 
 #show raw: set text(font: ("DejaVu Sans Mono", "DejaVu Sans"), hyphenate: false)
@@ -66,6 +68,8 @@
     block(above: 1.5 * size, below: 0.75 * size, sticky: true, text(size, number + it.body))
   }
 }
+
+#let lead-in(body) = block(width: 100%, sticky: true, body)
 
 #let answer(body) = block(
   width: 100%, inset: (x: 12pt, y: 10pt), above: 1.2em, below: 1.3em, breakable: false,

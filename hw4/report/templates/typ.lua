@@ -64,7 +64,6 @@ end
 
 local function division(div)
   local kind = div.classes[1]
-  if kind == "folded" then return {} end
   if kind == "answer" or kind == "references" then return call(kind, "", div.content) end
   if kind == "picture" then
     return pandoc.RawBlock("typst", "#picture(" .. quoted(div.content[1].content[1].src) .. ")")
@@ -73,6 +72,19 @@ local function division(div)
     local caption = div.content:remove(1)
     return call("captioned-" .. kind, label(div), {caption}, div.content)
   end
+end
+
+-- A question stays on the page of its answer, and a listing on that of the words before it.
+local function keep_lead_ins(blocks)
+  local kept = pandoc.Blocks{}
+  for _, block in ipairs(blocks) do
+    local kind = block.t == "Div" and block.classes[1]
+    if (kind == "answer" or block.t == "CodeBlock") and #kept > 0 and kept[#kept].t == "Para" then
+      kept:extend(call("lead-in", "", {kept:remove()}))
+    end
+    if kind ~= "folded" then kept:insert(block) end
+  end
+  return kept
 end
 
 -- pandoc lets some punctuation act as markup, so such words go in as strings.
@@ -86,6 +98,7 @@ local function curly(quotation)
 end
 
 return {
+  {Blocks = keep_lead_ins},
   {Table = data_table, Header = heading, Div = division, Quoted = curly},
   {Str = literal, Code = function(code) return typst("#raw(" .. quoted(code.text) .. ");") end},
 }
