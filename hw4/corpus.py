@@ -122,7 +122,7 @@ class Corpus:
         return len(self.offsets) - 1
 
     def __repr__(self) -> str:
-        return f"<{len(self):,} sentences, {self.size:,} words>"
+        return f"<corpus: sentences {len(self):,}, words {self.size:,}>"
 
     def __iter__(self) -> Iterator[Self]:
         return (self[index] for index in range(len(self)))

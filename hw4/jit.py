@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from hw4.files import PACKAGE, cache_folder, digest
 
@@ -13,6 +14,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # so the cache's folder is named after every module that holds compiled code.
 _COMPILED = [path for path in PACKAGE.rglob("*.py") if b"@kernel" in path.read_bytes()]
 _FOLDER = cache_folder() / "compiled" / digest(_COMPILED)
+
+# A kernel is compiled anew for each literal or width of integer that it is called with.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

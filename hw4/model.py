@@ -2,32 +2,34 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hw4.corpus import Floats, Ints
+from hw4.corpus import Bools, Floats, Ints
 from hw4.features import Context, Events, Plan, fill_keys, key_space
 from hw4.jit import kernel
-from hw4.threads import parallel
+from hw4.threads import WORDS_PER_TASK, parallel
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FEW_CLASSES = 4
+FEW_CLASSES = 3
 BUCKET_BITS = 16
-_BLOCK_CELLS = 1 << 17
 
 
 class Scorer(NamedTuple):
     """A model as kernels take it, with one thread's scratch space."""
 
     plan: Plan
-    weights: Floats
+    weights: NDArray[Any]
+    unit: np.float32
     known_keys: Ints
     buckets: Ints
     keys: Ints
     starts: Ints  # where each true predicate's weights begin
+    totals: NDArray[Any]
     scores: Floats
 
 
@@ -37,12 +39,14 @@ class Model:
 
     With `keys`, the i-th of those predicates owns the i-th run of weights, and all others share a
     last run of zeros. Without, the model is hashed: a predicate's key decides where its run begins.
+    The array counts in steps of `unit`, so that it can hold small integers.
     """
 
     context: Context
     classes: tuple[str, ...]
-    weights: Floats
+    weights: NDArray[Any]
     keys: Ints | None = None
+    unit: float = 1.0
 
     @cached_property
     def _index(self) -> tuple[Ints, Ints]:
@@ -57,7 +61,11 @@ class Model:
         plan = self.context.plan
         starts = np.zeros(len(plan.outputs), np.uint64)
         scores = np.zeros(len(self.classes), np.float32)
-        return Scorer(plan, self.weights, *self._index, key_space(plan), starts, scores)
+        # The narrowest type that holds any sum lets one instruction add the most classes.
+        narrow = self.weights.dtype == np.int8 and len(starts) < 256
+        totals = scores.astype(np.int16 if narrow else np.float32)
+        weights = self.weights, np.float32(self.unit), *self._index
+        return Scorer(plan, *weights, key_space(plan), starts, totals, scores)
 
     def probabilities(self, events: Events, chosen: Ints | slice = slice(None)) -> Floats:
         """P(y | x) for the chosen events, as events × classes."""
@@ -69,9 +77,17 @@ class Model:
 
     def predict(self, events: Events) -> Ints:
         """The most probable class of each event. A tie goes to the earlier class."""
-        step = max(1, _BLOCK_CELLS // len(self.classes))
-        blocks = [slice(start, start + step) for start in range(0, max(1, len(events)), step)]
-        return np.concatenate(parallel(lambda b: self.probabilities(events, b).argmax(1), blocks))
+        anything = np.ones((1, len(self.classes)), bool)
+        return self.choose(events.table, events.places, anything, np.zeros(len(events), bool))
+
+    def choose(self, table: Ints, places: Ints, allowed: Bools, kinds: Bools) -> Ints:
+        """The most probable class of each event, among those `allowed` to its kind."""
+        chosen, rows = np.empty(len(places), np.int32), kinds.view(np.uint8)
+        parallel(
+            lambda b: _choose(self.scorer(), table, places[b], allowed, rows[b], chosen[b]),
+            [slice(start, start + WORDS_PER_TASK) for start in range(0, len(rows), WORDS_PER_TASK)],
+        )
+        return chosen
 
     def explain(self, events: Events, event: int) -> "pd.DataFrame":
         """Each template's value in one event, and its weight for each class."""
@@ -82,7 +98,9 @@ class Model:
         cells = scorer.starts.astype(int)[:, None] + np.arange(len(self.classes))
         values = [events.values(template, np.array([event]))[0] for template in templates]
         index = pd.MultiIndex.from_arrays([templates, values], names=["template", "value"])
-        return pd.DataFrame(self.weights[cells].astype(float), index, list(self.classes))
+        return pd.DataFrame(
+            self.unit * self.weights[cells].astype(float), index, list(self.classes)
+        )
 
 
 @kernel
@@ -108,20 +126,21 @@ def find_weights(scorer: Scorer, table: Ints, places: Ints) -> None:
 def score(scorer: Scorer, table: Ints, places: Ints) -> None:
     """Set `scorer.scores[y]` to w · f(y, x) for one event."""
     find_weights(scorer, table, places)
-    weights, scores = scorer.weights, scorer.scores
-    # The same sum either way: the inner loop should be the long one.
-    if len(scores) <= FEW_CLASSES:
-        for y in range(len(scores)):
-            total = np.float32(0)
-            for start in scorer.starts:
-                total += weights[start + np.uint64(y)]
-            scores[y] = total
-    else:
-        for y in range(len(scores)):
-            scores[y] = 0
+    weights, totals = scorer.weights, scorer.totals
+    for y in range(len(totals)):
+        totals[y] = 0
+    if len(totals) <= FEW_CLASSES:  # too few for vector instructions, but they fit in registers
+        middle, last = np.uint64(len(totals) // 2), np.uint64(len(totals) - 1)
+        a = b = c = totals[0]
         for start in scorer.starts:
-            for y in range(len(scores)):
-                scores[y] += weights[start + np.uint64(y)]
+            a, b, c = a + weights[start], b + weights[start + middle], c + weights[start + last]
+        totals[0], totals[middle], totals[last] = a, b, c
+    else:
+        for start in scorer.starts:
+            for y in range(len(totals)):
+                totals[y] += weights[start + np.uint64(y)]
+    for y in range(len(totals)):
+        scorer.scores[y] = scorer.unit * totals[y]
 
 
 @kernel
@@ -146,3 +165,15 @@ def _fill_log_probabilities(scorer: Scorer, table: Ints, places: Ints, logs: Flo
         normalise(scorer.scores)
         for y in range(len(scorer.scores)):
             logs[event, y] = scorer.scores[y]
+
+
+@kernel
+def _choose(
+    scorer: Scorer, table: Ints, places: Ints, allowed: Bools, kinds: Ints, chosen: Ints
+) -> None:
+    for event in range(len(places)):
+        score(scorer, table, places[event])
+        best = -np.inf
+        for y in range(len(scorer.scores)):
+            if scorer.scores[y] > best and allowed[kinds[event], y]:
+                chosen[event], best = y, scorer.scores[y]

@@ -61,7 +61,9 @@ class Objective:
             )
             return np.log(partitions).sum(), expected.ravel()[self._cells]
 
-        log_partitions, expected = map(sum, zip(*parallel(expect, self._blocks), strict=True))
+        parts = parallel(expect, self._blocks)
+        log_partitions = sum(part[0] for part in parts)
+        expected = np.sum([part[1] for part in parts], axis=0)
         observed = self.design.observed
         return Evaluation(
             float(log_partitions - weights @ observed),

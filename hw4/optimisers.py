@@ -119,11 +119,11 @@ def _with_scipy(
     run = _Run(objective, start, tolerance)
     origin, scales = run.weights, _scales(objective) if preconditioned else 1.0
 
-    def value_and_gradient(scaled: Floats) -> tuple[float, Floats]:
+    def value_and_gradient(scaled: Any) -> tuple[float, Any]:
         at = run.evaluate(origin + scales * scaled)
         return at.value, scales * at.gradient
 
-    def after_iteration(scaled: Floats) -> None:
+    def after_iteration(scaled: Any) -> None:
         run.accept(origin + scales * scaled)
         step()
         if run.converged:

@@ -4,7 +4,7 @@ import numpy as np
 
 from hw4.corpus import Bools, Corpus, Ints
 from hw4.features import ROOT, Context, Events
-from hw4.jit import kernel
+from hw4.jit import kernel, wide
 from hw4.transitions import (
     ACTIONS,
     LEFT,
@@ -41,12 +41,17 @@ def head_words(corpus: Corpus) -> Ints:
     return np.where(corpus.heads > 0, words, ROOT).astype(np.int32)
 
 
-def derivations(corpus: Corpus) -> Ints:
-    """Two moves for each word. A sentence with no derivation ends in NO_ACTION."""
+def derivations(corpus: Corpus, *, right_first: bool = False) -> Ints:
+    """Two moves for each word. A sentence with no derivation ends in NO_ACTION.
+
+    `right_first` builds the same trees in another order: a word's right dependents before its left.
+    """
     head = head_words(corpus)
     dependents = np.bincount(head[head >= 0], minlength=corpus.size)
     actions = np.full(2 * corpus.size, NO_ACTION, np.int32)
-    _derive(corpus.offsets, head, dependents, _room(corpus), actions)
+    awaited = head[(head >= 0) & (head < np.arange(corpus.size)) & right_first]
+    waits = np.bincount(awaited, minlength=corpus.size)
+    _derive(corpus.offsets, head, dependents, waits, _room(corpus), actions)
     return actions
 
 
@@ -57,7 +62,7 @@ def has_derivation(corpus: Corpus) -> Bools:
 
 
 def events(corpus: Corpus, context: Context, actions: Ints | None = None) -> Events:
-    """One event for each move of each complete derivation: the oracle's, unless others are given."""
+    """One event for each move of each complete derivation: the oracle's, or those given."""
     actions = derivations(corpus) if actions is None else actions
     sentences = np.flatnonzero(actions[2 * corpus.offsets[1:] - 1] != NO_ACTION)
     sentence_ids = np.repeat(sentences, 2 * corpus.lengths[sentences])
@@ -72,12 +77,16 @@ def _room(corpus: Corpus) -> States:
 
 
 @kernel
-def _derive(offsets: Ints, head: Ints, dependents: Ints, states: States, actions: Ints) -> None:
+def _derive(
+    offsets: Ints, head: Ints, dependents: Ints, waits: Ints, states: States, actions: Ints
+) -> None:
     for sentence in range(len(offsets) - 1):
         first, end = offsets[sentence], offsets[sentence + 1]
         begin(states, first)
         for step in range(2 * (end - first)):
             action = oracle(states, START + step, head, dependents)
+            if action == LEFT and states[START + step].n_right < waits[states[START + step].top]:
+                action = SHIFT
             if not is_legal(states, START + step, action, end):
                 break
             apply(states, START + step, action, START + step + 1)
@@ -88,12 +97,12 @@ def _derive(offsets: Ints, head: Ints, dependents: Ints, states: States, actions
 def _replay(
     offsets: Ints, sentences: Ints, actions: Ints, states: States, places: Ints, outcomes: Ints
 ) -> None:
-    event = np.int64(0)
+    event = wide(0)
     for sentence in sentences:
         first, end = offsets[sentence], offsets[sentence + 1]
         begin(states, first)
         for step in range(2 * (end - first)):
             fill_places(states, START + step, end, places[event])
             outcomes[event] = actions[2 * first + step]
-            apply(states, START + step, np.int64(outcomes[event]), START + step + 1)
+            apply(states, START + step, wide(outcomes[event]), START + step + 1)
             event += 1

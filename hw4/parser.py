@@ -7,12 +7,14 @@ import numpy as np
 
 from hw4.beam import Beam, empty_beam, offer
 from hw4.corpus import BLANK, Column, Corpus, Floats, Ints
-from hw4.jit import kernel
+from hw4.jit import kernel, wide
 from hw4.model import Model, Scorer, normalise, score
 from hw4.threads import over_sentences
 from hw4.transitions import (
     ACTIONS,
+    LEFT,
     PLACES,
+    RIGHT,
     SHIFT,
     START,
     STATE,
@@ -25,11 +27,10 @@ from hw4.transitions import (
 )
 
 
-class Search(NamedTuple):
+class _Search(NamedTuple):
     """A parser's settings as kernels take them, with one thread's scratch space."""
 
     margin: float
-    local: bool
     beam: Beam
     states: States
     places: Ints
@@ -39,30 +40,28 @@ class Hypotheses(NamedTuple):
     """What is in the beam at the end of each sentence, best first."""
 
     heads: Ints  # width × words
-    scores: Floats  # width × words: the whole parse's score, or −∞ where the beam was not full
+    scores: Floats  # width × words: a parse's log probability less the best's, or −∞ for none
     actions: Ints  # the best parse's moves, two for each word
-    sureness: Floats  # for each word, the summed scores of those moves that decided its head
+    sureness: Floats  # for each word, the log probability of the moves that decided its head
 
 
 @dataclass(frozen=True, eq=False)
 class Parser:
     """A model of moves and a way to search with it.
 
-    A `local` model gives each move a probability; any other scores whole derivations. The search
-    keeps `width` hypotheses, less those that trail the best by more than `margin`.
+    The search keeps `width` hypotheses, less those whose log probability trails the best one's by
+    more than `margin`.
     """
 
     model: Model
     width: int = 1
     margin: float = np.inf
-    local: bool = True
 
-    def search(self, offsets: Ints) -> Search:
-        """Scratch space for these sentences. Training adds the gold state to a full beam."""
+    def _search(self, offsets: Ints) -> _Search:
         beam = empty_beam(self.width)
-        states = np.empty(START + 1 + 2 * np.diff(offsets).max() * (self.width + 1), STATE)
+        states = np.empty(START + 1 + 2 * np.diff(offsets).max() * self.width, STATE)
         places = np.empty(len(PLACES.words + PLACES.numbers), np.int32)
-        return Search(float(self.margin), self.local, beam, states, places)
+        return _Search(float(self.margin), beam, states, places)
 
     def hypotheses(self, table: Ints, offsets: Ints) -> Hypotheses:
         """The final beams for the sentences of a `Context.table`."""
@@ -74,7 +73,7 @@ class Parser:
             np.zeros(size, np.float32),
         )
         over_sentences(
-            lambda run: _parse(self.model.scorer(), self.search(run), table, run, found), offsets
+            lambda run: _parse(self.model.scorer(), self._search(run), table, run, found), offsets
         )
         return found
 
@@ -90,52 +89,37 @@ class Parser:
 
 
 @kernel
-def advance(
-    scorer: Scorer,
-    search: Search,
-    table: Ints,
-    end: int,
-    low: int,
-    high: int,
-    gold: int,
-    gold_action: int,
-    handicap: np.float32,
-) -> int:
+def _advance(scorer: Scorer, search: _Search, table: Ints, end: int, low: int, high: int) -> int:
     """Write the best successors of states `low` to `high` from `high` on, and return their end."""
-    states, beam, scores = search.states, search.beam, scorer.scores
-    size = np.int64(0)
+    states, beam, logs = search.states, search.beam, scorer.scores
+    size = wide(0)
     for state in range(low, high):
-        fill_places(states, state, end, search.places)
-        score(scorer, table, search.places)
-        if search.local:
-            normalise(scores)
-        if state == gold:
-            scores[gold_action] -= handicap
+        if is_legal(states, state, LEFT, end):
+            fill_places(states, state, end, search.places)
+            score(scorer, table, search.places)
+            normalise(logs)
+        else:  # only one move is legal, so it is certain
+            logs[SHIFT] = logs[RIGHT] = 0
         for action in range(len(ACTIONS)):
             if is_legal(states, state, action, end):
                 so_far = states[state].score
-                size = offer(beam, size, search.margin, state, so_far, action, scores[action])
+                size = offer(beam, size, search.margin, state, so_far, action, logs[action])
     for rank in range(size):
-        apply(states, np.int64(beam[rank].previous), np.int64(beam[rank].move), high + rank)
+        apply(states, wide(beam[rank].previous), wide(beam[rank].move), high + rank)
         states[high + rank].score = beam[rank].score
         states[high + rank].move_score = beam[rank].move_score
     return high + size
 
 
 @kernel
-def _parse(scorer: Scorer, search: Search, table: Ints, offsets: Ints, found: Hypotheses) -> None:
+def _parse(scorer: Scorer, search: _Search, table: Ints, offsets: Ints, found: Hypotheses) -> None:
     states = search.states
     for sentence in range(len(offsets) - 1):
         first, end = offsets[sentence], offsets[sentence + 1]
         begin(states, first)
-        low, high = np.int64(START), np.int64(START + 1)
+        low, high = wide(START), wide(START + 1)
         for _ in range(2 * (end - first)):
-            low, high = (
-                high,
-                advance(
-                    scorer, search, table, end, low, high, np.int64(-1), np.int64(0), np.float32(0)
-                ),
-            )
+            low, high = high, _advance(scorer, search, table, end, low, high)
         for rank in range(high - low):
             state = low + rank
             for step in range(2 * end - 1, 2 * first - 1, -1):
@@ -149,4 +133,4 @@ def _parse(scorer: Scorer, search: Search, table: Ints, offsets: Ints, found: Hy
                     found.actions[step] = states[state].action
                     if decided >= 0:
                         found.sureness[decided] += states[state].move_score
-                state = np.int64(states[state].previous)
+                state = wide(states[state].previous)

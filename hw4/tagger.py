@@ -10,7 +10,7 @@ import numpy as np
 from hw4.beam import CANDIDATE, Beam, empty_beam, offer
 from hw4.corpus import Bools, Column, Corpus, Floats, Ints
 from hw4.features import NO_WORD, Context, Events, Places
-from hw4.jit import kernel
+from hw4.jit import kernel, wide
 from hw4.model import Model, Scorer, normalise, score
 from hw4.threads import over_sentences
 
@@ -114,7 +114,7 @@ def _tag(
         first, end = offsets[sentence], offsets[sentence + 1]
         low, high = 0, 1
         for word in range(first, end):
-            size, entry = np.int64(0), search.entries[word]
+            size, entry = wide(0), search.entries[word]
             for state in range(low, high):
                 last = trail[state]
                 _fill_places(word, first, end, last.move, trail[last.previous].move, search.places)

@@ -48,7 +48,6 @@ PLACES = Places(
         "b3",
         "s2l",
         "s2r",
-        "b0l",
     ),
     numbers=("distance", "s0_lefts", "s0_rights", "s1_lefts", "s1_rights", "gap", "remaining"),
 )
@@ -108,7 +107,8 @@ def arc(states: States, state: int) -> tuple[int, int]:
 
 
 @kernel
-def _band(words: int) -> int:
+def band(words: int) -> int:
+    """A count of words, with the larger ones grouped."""
     return words if words < 6 else 6 + (words >= 8) + (words >= 12) + (words >= 20)
 
 
@@ -136,10 +136,10 @@ def fill_places(states: States, state: int, end: int, places: Ints) -> None:
     places[at], places[at + 1] = s2.top, states[s2.below].top
     for ahead in range(4):
         places[at + 2 + ahead] = s0.next + ahead if s0.next + ahead < end else NO_WORD
-    places[at + 6], places[at + 7], places[at + 8] = s2.left, s2.right, NO_WORD
-    at += 9
-    places[at] = _band(s0.top - s1.top) if s1.top >= 0 else 0
+    places[at + 6], places[at + 7] = s2.left, s2.right
+    at += 8
+    places[at] = band(s0.top - s1.top) if s1.top >= 0 else 0
     places[at + 1], places[at + 2] = s0.n_left, s0.n_right
     places[at + 3], places[at + 4] = s1.n_left, s1.n_right
-    places[at + 5] = _band(s0.next - s0.top) if s0.top >= 0 else 0
-    places[at + 6] = _band(end - s0.next)
+    places[at + 5] = band(s0.next - s0.top) if s0.top >= 0 else 0
+    places[at + 6] = band(end - s0.next)

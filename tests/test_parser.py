@@ -81,7 +81,10 @@ def test_a_wide_beam_equals_exhaustive_search(design, twt):
     for sentence in twt.train[twt.train.lengths <= 6][:25]:
         derivations = list(every_derivation(sentence.size))
         logs = np.log(probabilities(model, sentence, derivations))
-        totals = np.take_along_axis(logs, np.array(derivations)[..., None], 2).sum(axis=(1, 2))
+        moves = np.array(derivations)
+        words_on_stack = np.cumsum(np.where(moves == 0, 1, -1), axis=1)
+        logs[np.roll(words_on_stack, 1, axis=1) < 2] = 0  # a forced move is certain
+        totals = np.take_along_axis(logs, moves[..., None], 2).sum(axis=(1, 2))
         wide, greedy = (
             totals[derivations.index(Parser(model, width).actions(sentence).tolist())]
             for width in (len(derivations), 1)

@@ -1,0 +1,74 @@
+"""Relations for the arcs of a finished tree: a decision for each word, given its relatives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hw4.corpus import Column, Corpus, Ints
+from hw4.features import NO_WORD, Context, Events, Places
+from hw4.jit import kernel
+from hw4.model import Model
+from hw4.oracle import head_words
+from hw4.transitions import band
+
+# "first", "second" and "last" are dependents, "elder" and "younger" the siblings on either side.
+_OWN = ("this", "head", "first", "second", "last", "elder", "younger", "prev", "next")
+THIS, HEAD, FIRST, SECOND, LAST, ELDER, YOUNGER, PREV, NEXT = range(len(_OWN))
+_HEADS = ("grand", "head_first", "head_second", "head_last")
+PLACES = Places((*_OWN, *_HEADS, "elder_first", "younger_first"), ("side", "distance", "size"))
+
+
+@dataclass(frozen=True, eq=False)
+class Labeller:
+    """A model of labels. Only a root takes one of the `root_labels`, and it takes no other."""
+
+    model: Model
+    root_labels: tuple[str, ...]
+
+    def label(self, corpus: Corpus, table: Ints) -> Column:
+        """A label for each word's arc, given the corpus's `Context.table`."""
+        classes, places = self.model.classes, _places(corpus)
+        for_roots = np.array([label in self.root_labels for label in classes])
+        allowed = np.array([~for_roots | for_roots.all(), for_roots])
+        return Column(self.model.choose(table, places, allowed, corpus.heads == 0), classes)
+
+
+def events(corpus: Corpus, context: Context) -> Events:
+    """One event for each word of a labelled corpus."""
+    labels, table = corpus.column("label").compact(), context.table(corpus)
+    classes = tuple(labels.values)
+    return Events(context, classes, table, _places(corpus), labels.ids, corpus.sentence_ids)
+
+
+def _places(corpus: Corpus) -> Ints:
+    # The last two rows belong to ROOT and NO_WORD, which have no relatives.
+    places = np.full((corpus.size + 2, len(PLACES.words + PLACES.numbers)), NO_WORD, np.int32)
+    _fill_places(corpus.offsets, head_words(corpus), places)
+    return places[: corpus.size]
+
+
+@kernel
+def _fill_places(offsets: Ints, heads: Ints, places: Ints) -> None:
+    for sentence in range(len(offsets) - 1):
+        first, end = offsets[sentence], offsets[sentence + 1]
+        for word in range(first, end):
+            places[word, -1] = 0
+        for word in range(first, end):
+            own, head = places[word], heads[word]
+            own[THIS], own[HEAD] = word, head
+            own[PREV] = word - 1 if word > first else NO_WORD
+            own[NEXT] = word + 1 if word + 1 < end else NO_WORD
+            own[-3], own[-2] = word < head, band(abs(word - head)) if head >= 0 else 0
+            if head >= 0:
+                family = places[head]
+                own[ELDER] = family[LAST]
+                if family[-1]:
+                    places[family[LAST], YOUNGER] = word
+                if family[-1] < 2:
+                    family[FIRST + family[-1]] = word
+                family[LAST], family[-1] = word, family[-1] + 1
+        for word in range(first, end):
+            own = places[word]
+            for relative in range(len(_HEADS)):
+                own[len(_OWN) + relative] = places[own[HEAD], HEAD + relative]
+            own[-5], own[-4] = places[own[ELDER], FIRST], places[own[YOUNGER], FIRST]
