@@ -7,7 +7,6 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +102,7 @@ def concatenate(corpora: Iterable[Corpus]) -> Corpus:
     return Corpus(
         np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts]))),
         {
-            name: _joined([part.columns[name] for part in parts])
+            name: Column.joined([part.columns[name] for part in parts])
             for name in parts[0].columns
             if all(name in part.columns for part in parts)
         },
@@ -184,10 +183,3 @@ def _fields(column: Column, ending: str) -> Spans:
 
 def _numerals(numbers: Ints) -> Column:
     return Column(numbers - NO_HEAD, [BLANK, *map(str, range(numbers.max() + 1))])
-
-
-def _joined(columns: Sequence[Column]) -> Column:
-    values = Column.of(chain.from_iterable(column.values for column in columns))
-    starts = accumulate((len(column.values) for column in columns), initial=0)
-    ids = np.concatenate([column.ids + next(starts) for column in columns])
-    return values[ids]

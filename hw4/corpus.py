@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, chain
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -33,6 +34,13 @@ class Column:
         seen: dict[str, int] = {}
         ids = [seen.setdefault(string, len(seen)) for string in strings]
         return cls(np.array(ids, np.int32), list(seen))
+
+    @classmethod
+    def joined(cls, columns: Sequence["Column"]) -> "Column":
+        """The columns end to end."""
+        values = cls.of(chain.from_iterable(column.values for column in columns))
+        starts = accumulate((len(column.values) for column in columns), initial=0)
+        return values[np.concatenate([column.ids + next(starts) for column in columns])]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -69,6 +77,12 @@ class Column:
             if count:
                 counts[value] += count
         return counts
+
+    def trimmed(self) -> "Column":
+        """The same strings without the unused values, which `map` would spend its time on."""
+        used = np.bincount(self.ids, minlength=len(self.values)) > 0
+        values = [self.values[value] for value in np.flatnonzero(used).tolist()]
+        return Column((np.cumsum(used, dtype=np.int32) - 1)[self.ids], values)
 
     def compact(self) -> "Column":
         """The same strings, with each value used, listed once, and in sorted order."""
@@ -136,7 +150,7 @@ class Corpus:
         return replace(
             self,
             offsets=offsets,
-            columns={name: column[words] for name, column in self.columns.items()},
+            columns={name: column[words].trimmed() for name, column in self.columns.items()},
             heads=self.heads[words],
             blocks=self.blocks and [self.blocks[index] for index in chosen],
             probabilities={name: values[words] for name, values in self.probabilities.items()},
@@ -166,18 +180,21 @@ class Corpus:
         """A stored column, or one derived from them.
 
         "word" is the form with its accents composed, "tag" is XPOS or, where that is blank, UPOS,
-        and the names in `SPELLINGS` are functions of the word.
+        "coarse" is the other way round, and the names in `SPELLINGS` are functions of the word.
         """
         if name in self.columns:
             return self.columns[name]
         if name == "tag":
             xpos = self.columns["xpos"]
             return self.columns["upos"].where(xpos.isin([BLANK]), xpos)
+        if name == "coarse":
+            upos = self.columns["upos"]
+            return self.columns["xpos"].where(upos.isin([BLANK]), upos)
         if name == "word":
             return self.columns["form"].map(composed)
         if name in SPELLINGS:
             return self.column("word").map(SPELLINGS[name])
-        known = ", ".join(dict.fromkeys([*self.columns, "word", "tag", *SPELLINGS]))
+        known = ", ".join(dict.fromkeys([*self.columns, "word", "tag", "coarse", *SPELLINGS]))
         raise Hw4Error(f"there is no column {name!r}; the columns are {known}")
 
     def has(self, name: str) -> bool:

@@ -41,13 +41,14 @@ class _Search(NamedTuple):
 class Tagger:
     """A model of tags and a way to search with it, with `width` and `margin` as in `Parser`.
 
-    A word in the `dictionary` may take only the tags listed for it.
+    A word whose column `key` is in the `dictionary` may take only the tags listed there.
     """
 
     model: Model
     width: int = 1
     margin: float = np.inf
     dictionary: Mapping[str, Sequence[str]] | None = None
+    key: str = "word"
 
     @cached_property
     def _allowed(self) -> tuple[dict[str, int], Bools]:
@@ -59,11 +60,15 @@ class Tagger:
         allowed[-1] = True
         return {word: entry for entry, word in enumerate(dictionary)}, allowed
 
+    def prepare(self, corpus: Corpus) -> Corpus:
+        """The corpus with the columns that the model reads."""
+        return corpus
+
     def tag(self, corpus: Corpus, table: Ints | None = None) -> Tagging:
-        """The best tags for a corpus that has the model's columns, or for its `Context.table`."""
-        codes = self.model.context.table(corpus) if table is None else table
+        """The best tags for a corpus, whose `Context.table` may be at hand."""
+        codes = self.model.context.table(self.prepare(corpus)) if table is None else table
         numbers, allowed = self._allowed
-        entries = corpus.column("word").coded(numbers) if numbers else np.full(corpus.size, -1, "i")
+        entries = corpus.column(self.key).coded(numbers) if numbers else np.full(corpus.size, -1, "i")
         tags, logs = np.empty(corpus.size, np.int32), np.empty(corpus.size, np.float32)
 
         def tag_run(offsets: Ints) -> None:

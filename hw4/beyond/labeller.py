@@ -27,7 +27,7 @@ class Labeller:
 
     def label(self, corpus: Corpus, table: Ints) -> Column:
         """A label for each word's arc, given the corpus's `Context.table`."""
-        classes, places = self.model.classes, _places(corpus)
+        classes, places = self.model.classes, relatives(corpus)[: corpus.size]
         for_roots = np.array([label in self.root_labels for label in classes])
         allowed = np.array([~for_roots | for_roots.all(), for_roots])
         return Column(self.model.choose(table, places, allowed, corpus.heads == 0), classes)
@@ -37,14 +37,14 @@ def events(corpus: Corpus, context: Context) -> Events:
     """One event for each word of a labelled corpus."""
     labels, table = corpus.column("label").compact(), context.table(corpus)
     classes = tuple(labels.values)
-    return Events(context, classes, table, _places(corpus), labels.ids, corpus.sentence_ids)
+    return Events(context, classes, table, relatives(corpus)[: corpus.size], labels.ids, corpus.sentence_ids)
 
 
-def _places(corpus: Corpus) -> Ints:
-    # The last two rows belong to ROOT and NO_WORD, which have no relatives.
+def relatives(corpus: Corpus) -> Ints:
+    """What PLACES hold for each word, followed by rows for ROOT and NO_WORD, which have none."""
     places = np.full((corpus.size + 2, len(PLACES.words + PLACES.numbers)), NO_WORD, np.int32)
     _fill_places(corpus.offsets, head_words(corpus), places)
-    return places[: corpus.size]
+    return places
 
 
 @kernel

@@ -17,6 +17,7 @@ from hw4.threads import stop_if_abandoned
 
 NEGLIGIBLE = 0.01  # a smaller gradient is not worth the time of an update
 EVENTS_PER_CALL = 4_000
+MIN_WEIGHTS, MAX_WEIGHTS = 1 << 16, 1 << 25
 
 
 class Schedule(NamedTuple):
@@ -32,6 +33,7 @@ def fit(
     events: Events, size: int, schedule: Schedule, seed: int, chosen: Ints | None = None
 ) -> Model:
     """A hashed model of about `size` weights, trained on the chosen events or on all."""
+    size = min(max(size, MIN_WEIGHTS), MAX_WEIGHTS)
     model = Model(events.context, events.classes, np.zeros(size + len(events.classes), np.float32))
     squares, total = np.full_like(model.weights, schedule.damping), np.zeros_like(model.weights)
     random, scorer = np.random.default_rng(seed), model.scorer()

@@ -1,34 +1,51 @@
 """One tree from the weighted arcs of many parses."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hw4.corpus import NO_HEAD, Floats, Ints
+from hw4.corpus import NO_HEAD, Corpus, Floats, Ints
 from hw4.jit import kernel
+from hw4.parser import Hypotheses
+
+# Beams are too sure of their best parse, so its lead is shrunk before they vote.
+TEMPERATURE = 1.5
 
 
-def vote(offsets: Ints, heads: Ints, weights: Floats) -> tuple[Ints, Floats]:
-    """Each word's head and that arc's total weight, from (parses × words) heads and weights.
+class Ballot(NamedTuple):
+    """Every arc that is in any parser's beam, in the order of the dependents."""
+
+    words: Ints  # the dependent, numbered through the corpus
+    heads: Ints  # as in `Corpus.heads`
+    votes: Floats  # parsers × arcs: the share of each beam's probability that has the arc
+
+
+def count(beams: list[Hypotheses]) -> Ballot:
+    """The arcs of several parsers' beams for one corpus."""
+    span, arcs, shares = max(beam.heads.max() for beam in beams) + 1, [], []
+    for beam in beams:
+        weights = np.exp(beam.scores / TEMPERATURE)
+        words, ranks = np.nonzero(weights.T)
+        arcs.append(words * span + beam.heads[ranks, words])
+        shares.append(weights[ranks, words] / weights.sum(axis=0)[words])
+    distinct = np.sort(np.concatenate(arcs), kind="stable")  # it merges runs that are in order
+    distinct = distinct[np.diff(distinct, prepend=-1) > 0]
+    votes = [
+        np.bincount(np.searchsorted(distinct, own), share, len(distinct))
+        for own, share in zip(arcs, shares, strict=True)
+    ]
+    return Ballot(*np.divmod(distinct, span), np.array(votes, float))
+
+
+def elect(corpus: Corpus, ballot: Ballot, weights: Floats) -> tuple[Ints, Floats]:
+    """Each word's head, and the weight of that arc.
 
     Arcs are taken heaviest first, unless they would give a second head, a second root or a cycle.
     """
-    size, span = heads.shape[1], heads.max(initial=0) + 1
-    parses, words = np.nonzero(weights)
-    arcs, which = np.unique(words * span + heads[parses, words], return_inverse=True)
-    totals = np.bincount(which, weights[parses, words]).astype(float)
-    order = np.argsort(-totals, kind="stable")
+    order, size = np.argsort(-weights, kind="stable"), corpus.size
     chosen, shares = np.full(size, NO_HEAD, np.int32), np.zeros(size)
-    firsts = np.repeat(offsets[:-1], np.diff(offsets))
-    dependents, proposed = np.divmod(arcs[order], span)
-    _grow(
-        dependents,
-        proposed,
-        totals[order],
-        firsts,
-        np.arange(size),
-        np.full(size, -1),
-        chosen,
-        shares,
-    )
+    firsts, above, roots = corpus.offsets[corpus.sentence_ids], np.arange(size), np.full(size, -1)
+    _grow(ballot.words[order], ballot.heads[order], weights[order], firsts, above, roots, chosen, shares)
     return chosen, shares
 
 
@@ -36,7 +53,7 @@ def vote(offsets: Ints, heads: Ints, weights: Floats) -> tuple[Ints, Floats]:
 def _grow(
     words: Ints,
     heads: Ints,
-    totals: Floats,
+    weights: Floats,
     firsts: Ints,
     above: Ints,
     roots: Ints,
@@ -59,7 +76,7 @@ def _grow(
             if top == word:
                 continue
             above[word] = top
-        chosen[word], shares[word] = heads[arc], totals[arc]
+        chosen[word], shares[word] = heads[arc], weights[arc]
     for word in range(len(chosen)):
         first = firsts[word]
         if chosen[word] == NO_HEAD:  # every arc proposed for it was ruled out

@@ -1,0 +1,128 @@
+"""Three parsers that make different mistakes, and the arbiter that chooses among their arcs."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from hw4 import oracle, transitions
+from hw4.beyond import arbiter, online, templates, voting
+from hw4.beyond.folds import NO_FOLD, folds
+from hw4.corpus import Corpus, Floats, Ints
+from hw4.features import ROOT, Context, Events
+from hw4.model import Model
+from hw4.parser import Hypotheses, Parser
+from hw4.threads import parallel
+
+WIDTH, MARGIN = 4, 6.0
+SCHEDULE, WEIGHTS_PER_WORD = online.Schedule(epochs=4, rate=0.05), 80
+FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.05)
+ARBITER_SCHEDULE, ARBITER_WEIGHTS_PER_WORD = online.Schedule(epochs=3, rate=0.03), 20
+
+
+class Order(NamedTuple):
+    """An order in which to build a tree."""
+
+    backwards: bool = False
+    right_first: bool = False
+
+
+ORDERS = (Order(), Order(backwards=True), Order(right_first=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A parser that reads each sentence forwards or backwards."""
+
+    parser: Parser
+    backwards: bool
+
+    def hypotheses(self, corpus: Corpus, table: Ints) -> Hypotheses:
+        """The parser's final beams, with the words in the corpus's order."""
+        if not self.backwards:
+            return self.parser.hypotheses(table, corpus.offsets)
+        other = _opposites(corpus)
+        found = self.parser.hypotheses(np.concatenate([table[other], table[ROOT:]]), corpus.offsets)
+        heads, scores = _mirrored_heads(corpus, found.heads), found.scores[:, other]
+        return found._replace(heads=heads, scores=scores, sureness=found.sureness[other])
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    """All its models read one table. `unanimous` is how often an arc with no rival is right."""
+
+    members: tuple[Member, ...]
+    arbiter: Model
+    unanimous: float
+
+    @property
+    def model(self) -> Model:
+        """The first member's model of moves."""
+        return self.members[0].parser.model
+
+    def ballot(self, corpus: Corpus, table: Ints) -> voting.Ballot:
+        """The arcs in the members' beams."""
+        return voting.count([member.hypotheses(corpus, table) for member in self.members])
+
+    def attach(self, corpus: Corpus, table: Ints) -> tuple[Ints, Floats]:
+        """Each word's head, and the probability that it is right."""
+        ballot = self.ballot(corpus, table)
+        events, contested = arbiter.events(corpus, self.arbiter.context, table, ballot)
+        chances = np.full(len(ballot.words), self.unanimous)
+        chances[contested] = self.arbiter.probabilities(events)[:, 1]
+        return voting.elect(corpus, ballot, chances)
+
+
+def moves(corpus: Corpus, context: Context, order: Order) -> Events:
+    """The oracle's events, when the corpus's trees are built in this order."""
+    if order.backwards:
+        other = _opposites(corpus)
+        columns = {name: column[other] for name, column in corpus.columns.items()}
+        corpus = Corpus(corpus.offsets, columns, _mirrored_heads(corpus, corpus.heads))
+    return oracle.events(corpus, context, oracle.derivations(corpus, right_first=order.right_first))
+
+
+def train_parser(events: Events, seed: int = 0) -> Parser:
+    """A greedy parser that has learned these moves."""
+    return Parser(online.fit(events, WEIGHTS_PER_WORD * len(events) // 2, SCHEDULE, seed))
+
+
+def train(corpus: Corpus, values: dict[str, list[str]], seed: int = 0) -> Committee:
+    """A committee for a corpus in which every sentence has a derivation. Its columns have `values`."""
+    context = Context.with_values(templates.PARSER, transitions.PLACES, values)
+    table, fold = context.table(corpus), folds(corpus)
+
+    def train_member(order: Order) -> tuple[Member, Hypotheses]:
+        """The member, and its beams for each fold when trained on the other folds."""
+        events = moves(corpus, context, order)
+
+        def without(held: int) -> Member | Hypotheses:
+            if held == NO_FOLD:
+                return Member(Parser(train_parser(events, seed).model, WIDTH, MARGIN), order.backwards)
+            chosen = np.flatnonzero(fold[events.sentence_ids] != held)
+            model = online.fit(events, WEIGHTS_PER_WORD * corpus.size, FOLD_SCHEDULE, seed, chosen)
+            rows = np.append(fold[corpus.sentence_ids] == held, [True, True])
+            member = Member(Parser(model, WIDTH, MARGIN), order.backwards)
+            return member.hypotheses(corpus[fold == held], table[rows])
+
+        member, *parts = parallel(without, [NO_FOLD, *np.unique(fold).tolist()])
+        back = np.argsort(np.argsort(fold[corpus.sentence_ids], kind="stable"))
+        return member, Hypotheses(*(np.concatenate(x, axis=-1)[..., back] for x in zip(*parts)))
+
+    members, beams = zip(*map(train_member, ORDERS), strict=True)
+    ballot = voting.count(list(beams))
+    judging = Context.with_values(templates.ARBITER, arbiter.PLACES, values)
+    events, contested = arbiter.events(corpus, judging, table, ballot)
+    model = online.fit(events, ARBITER_WEIGHTS_PER_WORD * corpus.size, ARBITER_SCHEDULE, seed)
+    right = np.delete(ballot.heads == corpus.heads[ballot.words], contested)
+    return Committee(members, model, float((right.sum() + 1) / (len(right) + 2)))
+
+
+def _opposites(corpus: Corpus) -> Ints:
+    """For each word, the one that stands as far from the other end of its sentence."""
+    return corpus.offsets[corpus.sentence_ids + 1] - corpus.positions
+
+
+def _mirrored_heads(corpus: Corpus, heads: Ints) -> Ints:
+    opposite, lengths = heads[..., _opposites(corpus)], corpus.lengths[corpus.sentence_ids]
+    return np.where(opposite > 0, lengths + 1 - opposite, 0).astype(np.int32)
