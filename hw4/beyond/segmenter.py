@@ -1,0 +1,290 @@
+"""Running text cut into sentences, tokens and words, after Reynar and Ratnaparkhi (1997).
+
+The text is first cut into units, too finely. One classifier then says what ends with each unit:
+nothing, a word inside a multiword token, a token or a sentence.
+"""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from random import Random
+from typing import TypeVar
+
+import numpy as np
+
+from hw4.beyond import layout, online, surface
+from hw4.beyond.layout import LINE, NO_GAP, PARAGRAPH, Units
+from hw4.beyond.surface import Sentence, raw_text
+from hw4.conllu import concatenate
+from hw4.corpus import BLANK, NO_HEAD, Bools, Column, Corpus, Ints
+from hw4.features import NO_WORD, Context, Events, Places, columns_of
+from hw4.model import Model
+from hw4.spelling import composed, shape
+
+__all__ = ["PLACES", "Segmenter", "raw_text", "train"]
+
+Value = TypeVar("Value")
+
+CLASSES = ("nothing", "word", "token", "sentence")
+NOTHING, WORD, TOKEN, SENTENCE = range(len(CLASSES))
+LONGEST_SENTENCE = 2_000  # units
+WEIGHTS = 1 << 21
+SCHEDULE = online.Schedule(epochs=4, rate=0.1, margin=1.0)
+
+# l1 and r1 are the units on either side of the decision, and g0 is the gap between them. A chunk
+# is what stands between two spaces: "first" and "last" are the ends of l1's, "signs" its contents.
+# "since" and "until" measure the way to the nearest breaks that the layout forces.
+_REACH = 6
+PLACES = Places(
+    (*(f"{side}{n}" for side in "lr" for n in range(1, _REACH + 1)), "first", "last"),
+    ("g-2", "g-1", "g0", "g1", "g2", "signs", "since", "until"),
+)
+_SIGNS = "@/.:-_,'"
+_BANDS = np.array([1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 120])
+_QUOTES = str.maketrans("‘’“”„", '\'\'"""')
+
+_TEMPLATES = """
+g0 g0+l1.text g0+r1.text g0+l1.text+r1.text g-1+g0+l2.text+l1.text g0+g1+r1.text+r2.text
+g-1+g0+l2.text+l1.text+r1.look g0+l1.text+r1.look g0+l1.look+r1.text+r1.look
+g-1+g0+l3.text+l2.text+l1.text g0+l2.text+l1.text+r1.text g0+g1+l1.text+r1.text+r2.text
+g0+l1.category+r1.category g0+r1.category g0+l1.category g0+l1.look+r1.look
+g-1+g0+l2.look+l1.look+r1.look g0+g1+l1.look+r1.look+r2.look
+g-1+g0+g1+l2.look+l1.look+r1.look+r2.look g-2+g-1+g0+l3.look+l2.look+l1.look+r1.look
+g0+g1+g2+l1.look+r1.look+r2.look+r3.look g0+g1+l1.look+r1.look+r2.text
+g-1+g0+l2.text+l1.look+r1.look
+g0+signs g0+signs+l1.look+r1.look g0+first.text+signs g0+last.text+signs
+g0+first.look+last.look+signs+r1.look
+g0+l1.usage+r1.usage+r1.look g0+l1.look+r1.usage+r1.look g0+l2.usage+l1.usage+l1.look+r1.look
+g0+l1.look+r1.usage+r1.look+r2.usage g0+l1.text+r1.usage+r1.look g0+l1.usage+r1.text+r1.look
+g0+r1.look+r1.usage+r2.usage+r3.usage g0+l3.usage+l2.usage+l1.usage+r1.look
+g0+l2.usage+l1.usage+r1.usage+r2.usage g0+r1.look+r2.usage+r2.look+l1.look
+g0+since+until g0+since+l1.look+r1.look g0+until+l1.look+r1.look
+""".split()  # noqa: SIM905
+# Where the units are single letters, longer strings of them must stand in for stems and endings.
+_LETTER_TEMPLATES = [
+    "+".join(f"{side}{n + 1}.spaced" for side, size in sizes for n in range(size))
+    for left in range(_REACH + 1)
+    for right in range(_REACH + 1)
+    if 2 <= left + right <= _REACH
+    for sizes in [(("l", left), ("r", right))]
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Segmenter:
+    """A model of cuts, with what the treebank says of single words.
+
+    `usage` has a word's usual tag and case, and `expansions` the words of multiword tokens.
+    """
+
+    model: Model
+    usage: dict[str, str]
+    expansions: dict[str, tuple[str, ...]]
+    by_letter: bool
+    spaces_in_words: bool
+
+    def segment(self, text: str) -> Corpus:
+        """The text's sentences, ready to be tagged and parsed."""
+        return concatenate(self.stream([text]))
+
+    def stream(self, pieces: Iterable[str]) -> Iterator[Corpus]:
+        """What `segment` gives for the pieces end to end, in batches. No batch is empty."""
+        held, count, opens_paragraph = "", 0, True
+        for text, last in layout.tidy(pieces):
+            units = layout.units(held + text, self.by_letter)
+            if not len(units.starts):
+                continue
+            cuts = self._cuts(units)
+            # Decisions near the end of a part wait for what follows.
+            ends = np.flatnonzero(cuts[: None if last else -_REACH - 1] == SENTENCE)
+            done = int(ends[-1]) + 1 if len(ends) else 0
+            held = "" if last else units.text[units.starts[done] :]
+            if done:
+                yield self._sentences(units, cuts[:done], count, opens_paragraph)
+                count += len(ends)
+                opens_paragraph = bool(units.gaps[done - 1] == PARAGRAPH)
+
+    def _cuts(self, units: Units) -> Ints:
+        """What ends with each unit."""
+        rows = _rows(units, self.usage)
+        allowed = np.array([[True] * len(CLASSES), [self.spaces_in_words, False, True, True]])
+        table, spaced = self.model.context.table(rows), units.gaps != NO_GAP
+        cuts = self.model.choose(table, _places(units, rows), allowed, spaced)
+        cuts[units.gaps >= LINE] = cuts[-1] = SENTENCE
+        for start, end in pairwise([0, *(np.flatnonzero(cuts == SENTENCE) + 1).tolist()]):
+            while end - start > LONGEST_SENTENCE:
+                # The last of the strongest cuts in reach, with a space if there is one.
+                near = slice(start + LONGEST_SENTENCE - 1, start + LONGEST_SENTENCE // 2, -1)
+                start += LONGEST_SENTENCE - int(np.argmax(2 * cuts[near] + spaced[near]))
+                cuts[start - 1] = SENTENCE
+        return cuts
+
+    def _sentences(self, units: Units, cuts: Ints, count: int, opens_paragraph: bool) -> Corpus:
+        """The sentences that these cuts make, numbered on from `count`."""
+        text, lasts = units.text, np.flatnonzero(cuts)
+        starts = units.starts[np.append(0, lasts[:-1] + 1)].tolist()
+        columns = units.ends[lasts].tolist(), cuts[lasts].tolist(), units.gaps[lasts].tolist()
+        endings = ["\t_" * 7 + "\tSpaceAfter=No\n", *["\t_" * 8 + "\n"] * PARAGRAPH]
+        forms: list[str] = []
+        lines: list[str] = []
+        parts: list[str] = []
+        offsets, blocks, first, number = [0], [], starts[0], 0
+        for start, end, cut, gap in zip(starts, *columns, strict=True):
+            form = text[start:end]
+            if cut == WORD:
+                parts.append(form)
+                continue
+            if parts or composed(form) in self.expansions:
+                form, parts = "".join([*parts, form]), [*parts, form]
+                words, parts = self._expanded(form) or parts, []
+                lines.append(f"{number + 1}-{number + len(words)}\t{form}{endings[gap]}")
+                lines += [f"{n}\t{word}{endings[-1]}" for n, word in enumerate(words, number + 1)]
+                forms += words
+                number += len(words)
+            else:
+                number += 1
+                lines.append(f"{number}\t{form}{endings[gap]}")
+                forms.append(form)
+            if cut == SENTENCE:
+                count += 1
+                header = f"# sent_id = {count}\n# text = {text[first:end]}\n"
+                blocks.append(("# newpar\n" * opens_paragraph + header + "".join(lines)).encode())
+                offsets.append(len(forms))
+                opens_paragraph, lines, number = gap == PARAGRAPH, [], 0
+                first = end + (gap != NO_GAP) + opens_paragraph
+        blank = Column(np.zeros(len(forms), np.int32), [BLANK])
+        named = {"form": Column.of(forms), "upos": blank, "xpos": blank, "label": blank}
+        return Corpus(np.array(offsets), named, np.full(len(forms), NO_HEAD, np.int32), blocks)
+
+    def _expanded(self, form: str) -> list[str]:
+        """The words of a known multiword token, with accents encoded as the token's are."""
+        words = self.expansions.get(composed(form), ())
+        return [w if form == composed(form) else unicodedata.normalize("NFD", w) for w in words]
+
+
+def train(corpus: Corpus, seed: int = 0) -> Segmenter:
+    """A segmenter that cuts text as this treebank does."""
+    random, real = Random(seed), surface.sentences(corpus)
+    starts = surface.paragraph_starts(corpus)
+    if sum(starts) < len(starts) / 20:  # users' text has paragraphs, though this treebank has few
+        starts = [start or random.random() < 0.25 for start in starts]
+    made_up = surface.with_missing_signs(real, random)
+    # The text comes with its paragraphs and then without, since users' text may lack them.
+    sentences = [*real, *made_up, *real]
+    text, offsets = surface.written(sentences, starts + [False] * (len(made_up) + len(real)))
+    cuts = _true_cuts(sentences, offsets, len(text))
+    units = layout.units(text, by_letter=False)
+    by_letter = bool(np.count_nonzero(cuts[units.ends]) < 0.98 * np.count_nonzero(cuts))
+    if by_letter:
+        units = layout.units(text, by_letter)
+    usage, outcomes = _usage(corpus), cuts[units.ends]
+    rows, templates = _rows(units, usage), _TEMPLATES + _LETTER_TEMPLATES * by_letter
+    # Values seen once (in each copy of the text) teach the model what to do with unseen ones.
+    values = {
+        name: sorted(value for value, count in rows.column(name).counts().items() if count > 2)
+        for name in columns_of(templates)
+    }
+    context = Context.with_values(templates, PLACES, values)
+    places = _places(units, rows)
+    events = Events(context, CLASSES, context.table(rows), places, outcomes, rows.sentence_ids)
+    model = online.fit(events, WEIGHTS, SCHEDULE, seed, np.flatnonzero(units.gaps < LINE))
+    spaces_in_words = bool((units.gaps[outcomes == NOTHING] != NO_GAP).any())
+    return Segmenter(model, usage, _expansions(real, by_letter), by_letter, spaces_in_words)
+
+
+def _true_cuts(sentences: Sequence[Sentence], offsets: list[int], length: int) -> Ints:
+    """What ends at each offset of the written sentences."""
+    cuts, starts, end = np.zeros(length + 1, np.int32), iter(offsets), 0
+    for sentence in sentences:
+        for (form, words, _), start in zip(sentence, starts, strict=False):
+            if len(words) > 1 and "".join(words) == form:
+                cuts[list(accumulate(map(len, words), initial=start))[1:]] = WORD
+            end = start + len(form)
+            cuts[end] = TOKEN
+        cuts[end] = SENTENCE
+    return cuts
+
+
+def _commonest(pairs: Iterable[tuple[str, Value]], least: int = 1) -> dict[str, Value]:
+    """The commonest value of each key that occurs at least so often."""
+    counts: defaultdict[str, Counter[Value]] = defaultdict(Counter)
+    for (key, value), count in Counter(pairs).items():
+        counts[key][value] = count
+    return {key: max(c, key=c.__getitem__) for key, c in counts.items() if c.total() >= least}
+
+
+def _usage(corpus: Corpus) -> dict[str, str]:
+    """Each word's usual tag, and its usual case away from the start of a sentence."""
+    words = corpus.column("word")
+    keys, inside = words.map(_folded).strings(), corpus.positions > 1
+    tags = _commonest(zip(keys, corpus.column("tag").strings(), strict=True), least=3)
+    cases = _commonest(zip(keys[inside], words.map(shape).strings()[inside], strict=True))
+    return {key: f"{tag} {cases.get(key, '')}" for key, tag in tags.items()}
+
+
+def _expansions(sentences: Sequence[Sentence], by_letter: bool) -> dict[str, tuple[str, ...]]:
+    """The words of each token that usually has several, also in spellings that were not seen."""
+    usual = _commonest((composed(form), words) for tokens in sentences for form, words, _ in tokens)
+    several = {
+        form: tuple(map(composed, words))
+        for form, words in usual.items()
+        # Letter by letter, the classifier can make any plain cut, and it sees the context.
+        if len(words) > 1 and not (by_letter and composed("".join(words)) == form)
+    }
+    for respell in (str.lower, str.capitalize, str.upper, lambda text: text.replace("'", "’")):
+        for form, words in list(several.items()):
+            if respell(form) not in usual:
+                spelt = respell("\t".join(words)).split("\t")
+                several.setdefault(respell(form), tuple(spelt))
+    return several
+
+
+def _folded(word: str) -> str:
+    return word.lower() if word.isalnum() else word.lower().translate(_QUOTES)
+
+
+def _look(word: str) -> str:
+    """A word's shape and, up to a point, its length."""
+    return shape(word)[:4] + str(min(len(word), 5 if word.isdigit() else 2))
+
+
+def _rows(units: Units, usage: dict[str, str]) -> Corpus:
+    """The units as the words of one sentence, with the columns that the templates read."""
+    spans = zip(units.starts.tolist(), units.ends.tolist(), strict=True)
+    words = Column.of([units.text[start:end] for start, end in spans]).map(composed)
+    text = words.map(_folded)
+    columns = {
+        "text": text,
+        "look": words.map(lambda word: _look(word if word.isalnum() else _folded(word))),
+        "category": words.map(lambda word: unicodedata.category(word[0])),
+        "usage": text.map(lambda word: usage.get(word, BLANK)),
+        "spaced": text.where(units.gaps == NO_GAP, text.map("{} ".format)),
+    }
+    return Corpus(np.array([0, len(words)]), columns, np.full(len(words), NO_HEAD))
+
+
+def _stretches(ends: Bools) -> tuple[Ints, Ints, Ints]:
+    """The first and last unit of each stretch, and the stretch that each unit is in."""
+    lasts = np.flatnonzero(np.append(ends[:-1], True))
+    return np.append(0, lasts + 1)[:-1], lasts, np.cumsum(ends) - ends
+
+
+def _places(units: Units, rows: Corpus) -> Ints:
+    here = np.arange(len(units.gaps), dtype=np.int32)
+    firsts, lasts, line = _stretches(units.gaps >= LINE)
+    since, until = here - firsts[line], lasts[line] - here
+    firsts, lasts, chunk = _stretches(units.gaps != NO_GAP)
+    bits = rows.column("text").coded({sign: 1 << bit for bit, sign in enumerate(_SIGNS)}, 0)
+    gaps = np.concatenate([[LINE] * 2, np.minimum(units.gaps, LINE), [LINE] * 2])
+    places = [
+        *(np.where(n <= since, here - n, NO_WORD) for n in range(_REACH)),
+        *(np.where(n < until, here + n + 1, NO_WORD) for n in range(_REACH)),
+        firsts[chunk],
+        lasts[chunk],
+        *(gaps[n : n + len(here)] for n in range(5)),
+        np.bitwise_or.reduceat(bits, firsts)[chunk],
+        *np.searchsorted(_BANDS, [since, until]),
+    ]
+    return np.ascontiguousarray(np.array(places, np.int32).T)
