@@ -77,13 +77,18 @@ class Parser:
         )
         return found
 
+    def attach(self, corpus: Corpus, table: Ints) -> tuple[Ints, Floats]:
+        """Each word's head, and the probability of the moves that decided it."""
+        found = self.hypotheses(table, corpus.offsets)
+        return found.heads[0], np.exp(found.sureness)
+
     def actions(self, corpus: Corpus) -> Ints:
         """The moves that the parser makes, in the form of `oracle.derivations`."""
         return self.hypotheses(self.model.context.table(corpus), corpus.offsets).actions
 
     def parse(self, corpus: Corpus) -> Corpus:
         """The corpus with the parser's heads, and no labels."""
-        heads = self.hypotheses(self.model.context.table(corpus), corpus.offsets).heads[0]
+        heads, _ = self.attach(corpus, self.model.context.table(corpus))
         unlabelled = Column(np.zeros(corpus.size, np.int32), [BLANK])
         return replace(corpus, heads=heads).with_columns(label=unlabelled)
 

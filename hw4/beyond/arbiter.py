@@ -93,4 +93,6 @@ def _count_between(kinds: Ints, kind: Ints, one: Ints, other: Ints) -> Ints:
 
 def _nearest_between(kinds: Ints, kind: Ints, near: Ints, far: Ints) -> Ints:
     order, start, end = _between(kinds, kind, near, far)
-    return np.where(start < end, order.take(np.where(near < far, start, end - 1), mode="clip"), NO_WORD)
+    return np.where(
+        start < end, order.take(np.where(near < far, start, end - 1), mode="clip"), NO_WORD
+    )

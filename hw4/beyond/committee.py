@@ -7,11 +7,11 @@ import numpy as np
 
 from hw4 import oracle, transitions
 from hw4.beyond import arbiter, online, templates, voting
-from hw4.beyond.folds import NO_FOLD, folds
+from hw4.beyond.folds import NO_FOLD, folds, restoring
 from hw4.corpus import Corpus, Floats, Ints
 from hw4.features import ROOT, Context, Events
 from hw4.model import Model
-from hw4.parser import Hypotheses, Parser
+from hw4.parser import Parser
 from hw4.threads import parallel
 
 WIDTH, MARGIN = 4, 6.0
@@ -37,14 +37,13 @@ class Member:
     parser: Parser
     backwards: bool
 
-    def hypotheses(self, corpus: Corpus, table: Ints) -> Hypotheses:
+    def beams(self, corpus: Corpus, table: Ints) -> voting.Beams:
         """The parser's final beams, with the words in the corpus's order."""
         if not self.backwards:
-            return self.parser.hypotheses(table, corpus.offsets)
+            return voting.Beams(*self.parser.hypotheses(table, corpus.offsets)[:2])
         other = _opposites(corpus)
         found = self.parser.hypotheses(np.concatenate([table[other], table[ROOT:]]), corpus.offsets)
-        heads, scores = _mirrored_heads(corpus, found.heads), found.scores[:, other]
-        return found._replace(heads=heads, scores=scores, sureness=found.sureness[other])
+        return voting.Beams(_mirrored_heads(corpus, found.heads), found.scores[:, other])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ class Committee:
 
     def ballot(self, corpus: Corpus, table: Ints) -> voting.Ballot:
         """The arcs in the members' beams."""
-        return voting.count([member.hypotheses(corpus, table) for member in self.members])
+        return voting.count([member.beams(corpus, table) for member in self.members])
 
     def attach(self, corpus: Corpus, table: Ints) -> tuple[Ints, Floats]:
         """Each word's head, and the probability that it is right."""
@@ -92,22 +91,24 @@ def train(corpus: Corpus, values: dict[str, list[str]], seed: int = 0) -> Commit
     context = Context.with_values(templates.PARSER, transitions.PLACES, values)
     table, fold = context.table(corpus), folds(corpus)
 
-    def train_member(order: Order) -> tuple[Member, Hypotheses]:
+    def train_member(order: Order) -> tuple[Member, voting.Beams]:
         """The member, and its beams for each fold when trained on the other folds."""
         events = moves(corpus, context, order)
 
-        def without(held: int) -> Member | Hypotheses:
+        def without(held: int) -> Member | voting.Beams:
             if held == NO_FOLD:
-                return Member(Parser(train_parser(events, seed).model, WIDTH, MARGIN), order.backwards)
+                return Member(
+                    Parser(train_parser(events, seed).model, WIDTH, MARGIN), order.backwards
+                )
             chosen = np.flatnonzero(fold[events.sentence_ids] != held)
             model = online.fit(events, WEIGHTS_PER_WORD * corpus.size, FOLD_SCHEDULE, seed, chosen)
             rows = np.append(fold[corpus.sentence_ids] == held, [True, True])
             member = Member(Parser(model, WIDTH, MARGIN), order.backwards)
-            return member.hypotheses(corpus[fold == held], table[rows])
+            return member.beams(corpus[fold == held], table[rows])
 
         member, *parts = parallel(without, [NO_FOLD, *np.unique(fold).tolist()])
-        back = np.argsort(np.argsort(fold[corpus.sentence_ids], kind="stable"))
-        return member, Hypotheses(*(np.concatenate(x, axis=-1)[..., back] for x in zip(*parts)))
+        back = restoring(corpus, fold)
+        return member, voting.Beams(*(np.hstack(x)[:, back] for x in zip(*parts, strict=True)))
 
     members, beams = zip(*map(train_member, ORDERS), strict=True)
     ballot = voting.count(list(beams))

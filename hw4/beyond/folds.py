@@ -19,3 +19,8 @@ def folds(corpus: Corpus, count: int = FOLDS) -> Ints:
     """
     runs = min(len(corpus), count * RUNS_PER_FOLD)
     return np.arange(len(corpus)) * runs // len(corpus) % count
+
+
+def restoring(corpus: Corpus, fold: Ints) -> Ints:
+    """The index that puts words back in order, after the folds were laid end to end."""
+    return np.argsort(np.argsort(fold[corpus.sentence_ids], kind="stable"))

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hw4.beyond import online, templates
 from hw4.corpus import Column, Corpus, Ints
 from hw4.features import NO_WORD, Context, Events, Places
 from hw4.jit import kernel
 from hw4.model import Model
 from hw4.oracle import head_words
 from hw4.transitions import band
+
+SCHEDULE, WEIGHTS_PER_WORD = online.Schedule(epochs=4, rate=0.15), 20
 
 # "first", "second" and "last" are dependents, "elder" and "younger" the siblings on either side.
 _OWN = ("this", "head", "first", "second", "last", "elder", "younger", "prev", "next")
@@ -20,24 +23,31 @@ PLACES = Places((*_OWN, *_HEADS, "elder_first", "younger_first"), ("side", "dist
 
 @dataclass(frozen=True, eq=False)
 class Labeller:
-    """A model of labels. Only a root takes one of the `root_labels`, and it takes no other."""
+    """A model of labels, with those that roots had in training and those that other words had."""
 
     model: Model
     root_labels: tuple[str, ...]
+    other_labels: tuple[str, ...]
 
     def label(self, corpus: Corpus, table: Ints) -> Column:
         """A label for each word's arc, given the corpus's `Context.table`."""
         classes, places = self.model.classes, relatives(corpus)[: corpus.size]
-        for_roots = np.array([label in self.root_labels for label in classes])
-        allowed = np.array([~for_roots | for_roots.all(), for_roots])
+        kinds = [set(self.other_labels or classes), set(self.root_labels)]
+        allowed = np.array([[label in kind for label in classes] for kind in kinds])
         return Column(self.model.choose(table, places, allowed, corpus.heads == 0), classes)
 
 
-def events(corpus: Corpus, context: Context) -> Events:
-    """One event for each word of a labelled corpus."""
-    labels, table = corpus.column("label").compact(), context.table(corpus)
-    classes = tuple(labels.values)
-    return Events(context, classes, table, relatives(corpus)[: corpus.size], labels.ids, corpus.sentence_ids)
+def train(corpus: Corpus, values: dict[str, list[str]], seed: int = 0) -> Labeller | None:
+    """A labeller for a corpus whose columns have `values`, unless it has no labels to learn."""
+    if not corpus.has("label"):
+        return None
+    context = Context.with_values(templates.LABELLER, PLACES, values)
+    labels, places = corpus.column("label").compact(), relatives(corpus)[: corpus.size]
+    classes, table = tuple(labels.values), context.table(corpus)
+    events = Events(context, classes, table, places, labels.ids, corpus.sentence_ids)
+    model = online.fit(events, WEIGHTS_PER_WORD * corpus.size, SCHEDULE, seed)
+    roots, others = (labels[words].counts() for words in (corpus.heads == 0, corpus.heads > 0))
+    return Labeller(model, tuple(roots), tuple(others))
 
 
 def relatives(corpus: Corpus) -> Ints:

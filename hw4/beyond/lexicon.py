@@ -1,11 +1,12 @@
 """What the training data says about each word, as columns for the tagger's templates."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hw4.beyond.folds import folds
+from hw4.beyond.folds import folds, restoring
 from hw4.corpus import Column, Corpus
 
 UNKNOWN = "?"
@@ -32,7 +33,10 @@ class Lexicon:
         words, lower = corpus.column("word"), corpus.column("lower")
         of_word, of_lower = _ranked(words, tags), _ranked(lower, tags)
         is_lower = words.isin(word for word in words.values if word == word.lower())
-        small, capital = lower[is_lower].counts(), lower[~is_lower & (corpus.positions > 1)].counts()
+        small, capital = (
+            lower[is_lower].counts(),
+            lower[~is_lower & (corpus.positions > 1)].counts(),
+        )
         by_word = {
             "usual": {word: seen[0][0] for word, seen in of_word.items()},
             "ranking": {
@@ -53,7 +57,11 @@ class Lexicon:
         known  the word's lower case, if the lexicon has it
         stem   an ending, and the usual tag of the known word that is left without it
         """
-        word, lower, usual = corpus.column("word"), corpus.column("lower"), self.by_lower["usual_lower"]
+        word, lower, usual = (
+            corpus.column("word"),
+            corpus.column("lower"),
+            self.by_lower["usual_lower"],
+        )
 
         def stem(word: str) -> str:
             for cut in range(len(word) - 1, max(MIN_STEM, len(word) - 4) - 1, -1):
@@ -61,11 +69,25 @@ class Lexicon:
                     return f"{word[cut:]} {usual[word[:cut]]}"
             return UNKNOWN
 
-        return {
+        found = {
             name: Column(keys.ids, [entries.get(key, UNKNOWN) for key in keys.values])
             for keys, tables in [(word, self.by_word), (lower, self.by_lower)]
             for name, entries in tables.items()
-        } | {"known": lower.map(lambda w: w if w in usual else UNKNOWN), "stem": lower.map(stem)}
+        }
+        # For the words on either side, an unknown word's spelling is the next best thing to a tag.
+        pairs = zip(corpus.column("shape").values, lower.values, strict=True)
+        looks = [UNKNOWN + shape[:3] + spelt[-1] for shape, spelt in pairs]
+        return found | {
+            "options": Column(word.ids, _first_known(found["options"].values, looks)),
+            "usual": Column(
+                word.ids,
+                _first_known(
+                    found["usual"].values, _first_known(found["usual_lower"].values, looks)
+                ),
+            ),
+            "known": lower.map(lambda spelt: spelt if spelt in usual else UNKNOWN),
+            "stem": lower.map(stem),
+        }
 
 
 def held_out_columns(corpus: Corpus, tags: Column) -> dict[str, Column]:
@@ -78,7 +100,7 @@ def held_out_columns(corpus: Corpus, tags: Column) -> dict[str, Column]:
     for held in np.unique(fold):
         lexicon = Lexicon.of(corpus[fold != held], tags[word_fold != held])
         parts.append(lexicon.columns(corpus[fold == held]))
-    back = np.argsort(np.argsort(word_fold, kind="stable"))
+    back = restoring(corpus, fold)
     return {name: Column.joined([part[name] for part in parts])[back] for name in parts[0]}
 
 
@@ -86,12 +108,24 @@ def style(corpus: Corpus) -> Column:
     """How much of each word's sentence is capitalised, and whether the word comes first."""
     shapes = corpus.column("shape")
     capital, small = (
-        np.bincount(corpus.sentence_ids, shapes.isin(s for s in set(shapes.values) if s[0] == letter))
+        np.bincount(
+            corpus.sentence_ids, shapes.isin(s for s in set(shapes.values) if s[0] == letter)
+        )
         for letter in "Aa"
     )
-    kind = (capital > 0).astype(np.int32) + (capital > 1) * (capital > small / 2) + (capital > 2 * small)
+    kind = (
+        (capital > 0).astype(np.int32)
+        + (capital > 1) * (capital > small / 2)
+        + (capital > 2 * small)
+    )
     names = [f"{k} capitals{p}" for k in ("no", "few", "many", "most") for p in ("", ", first")]
     return Column(2 * kind[corpus.sentence_ids] + (corpus.positions == 1), names)
+
+
+def _first_known(values: Sequence[str], others: Sequence[str]) -> list[str]:
+    return [
+        other if value == UNKNOWN else value for value, other in zip(values, others, strict=True)
+    ]
 
 
 def _ranked(words: Column, tags: Column) -> dict[str, list[tuple[str, int]]]:

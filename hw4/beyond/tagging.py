@@ -16,7 +16,7 @@ from hw4.tagger import Tagger
 from hw4.threads import parallel
 
 SCHEDULE = online.Schedule(epochs=4, rate=0.2, damping=2, margin=7)
-WEIGHTS_PER_WORD = 25
+WEIGHTS_PER_WORD = 40
 CALIBRATION_WORDS = 4_000
 
 
@@ -57,7 +57,9 @@ def jackknife(corpus: Corpus, tags: Column, seed: int = 0) -> tuple[LexiconTagge
     guesses = np.choose(fold, [Tagger(m).tag(corpus, all_events.table).tags.ids for m in others])
     factor = _cooling(others[0], all_events, np.flatnonzero(fold == 0))
     calibrated = replace(model, unit=model.unit * factor)
-    return LexiconTagger(calibrated, lexicon=Lexicon.of(corpus, tags)), Column(guesses, model.classes)
+    return LexiconTagger(calibrated, lexicon=Lexicon.of(corpus, tags)), Column(
+        guesses, model.classes
+    )
 
 
 def _cooling(model: Model, events: Events, unseen: Ints) -> float:

@@ -6,10 +6,16 @@ import numpy as np
 
 from hw4.corpus import NO_HEAD, Corpus, Floats, Ints
 from hw4.jit import kernel
-from hw4.parser import Hypotheses
 
 # Beams are too sure of their best parse, so its lead is shrunk before they vote.
 TEMPERATURE = 1.5
+
+
+class Beams(NamedTuple):
+    """One parser's best few parses of each sentence, as in `parser.Hypotheses`."""
+
+    heads: Ints
+    scores: Floats
 
 
 class Ballot(NamedTuple):
@@ -20,7 +26,7 @@ class Ballot(NamedTuple):
     votes: Floats  # parsers × arcs: the share of each beam's probability that has the arc
 
 
-def count(beams: list[Hypotheses]) -> Ballot:
+def count(beams: list[Beams]) -> Ballot:
     """The arcs of several parsers' beams for one corpus."""
     span, arcs, shares = max(beam.heads.max() for beam in beams) + 1, [], []
     for beam in beams:
@@ -45,7 +51,16 @@ def elect(corpus: Corpus, ballot: Ballot, weights: Floats) -> tuple[Ints, Floats
     order, size = np.argsort(-weights, kind="stable"), corpus.size
     chosen, shares = np.full(size, NO_HEAD, np.int32), np.zeros(size)
     firsts, above, roots = corpus.offsets[corpus.sentence_ids], np.arange(size), np.full(size, -1)
-    _grow(ballot.words[order], ballot.heads[order], weights[order], firsts, above, roots, chosen, shares)
+    _grow(
+        ballot.words[order],
+        ballot.heads[order],
+        weights[order],
+        firsts,
+        above,
+        roots,
+        chosen,
+        shares,
+    )
     return chosen, shares
 
 

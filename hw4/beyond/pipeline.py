@@ -1,0 +1,133 @@
+"""A trained tagger, parser and labeller, applied one after the other."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hw4.beyond.committee import Committee
+from hw4.beyond.labeller import Labeller
+from hw4.beyond.projective import deprojectivise
+from hw4.beyond.segmenter import Segmenter
+from hw4.corpus import BLANK, NO_HEAD, Column, Corpus
+from hw4.errors import Hw4Error
+from hw4.parser import Parser
+from hw4.tagger import Tagger
+
+TAG_COLUMNS = ("upos", "xpos")
+JOINT = "\t"  # between the parts of a class that stands for several columns; no tag holds a tab
+SHARED = ("word", "lower", "shape", "suffix3")  # several models read these, so they are made once
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pipeline:
+    """A trained model. Each of the `taggers` fills the columns that its key names, joined by tabs.
+
+    The parser and the labeller read one table. Without a labeller, arcs have no labels.
+    """
+
+    preset: str
+    segmenter: Segmenter
+    taggers: dict[str, Tagger]
+    parser: Parser | Committee
+    labeller: Labeller | None
+
+    def __repr__(self) -> str:
+        return f"<a tagger and parser, preset {self.preset!r}>"
+
+    def tag(self, corpus: Corpus) -> Corpus:
+        """The corpus with the model's UPOS and XPOS, and their probability as "tag"."""
+        return (
+            _annotated(corpus, self._tagged(bare(corpus)), TAG_COLUMNS) if len(corpus) else corpus
+        )
+
+    def parse(self, corpus: Corpus, *, keep_tags: bool = False) -> Corpus:
+        """The corpus with the model's tags, heads and labels, and probabilities for "tag" and "head".
+
+        Only the words are read, and with `keep_tags` the tags. Tags that are blank are filled in.
+        """
+        if not len(corpus):
+            return corpus
+        words = bare(corpus)
+        tagged = self._completed(words, corpus) if keep_tags else self._tagged(words)
+        table = self.parser.model.context.table(tagged)
+        heads, chances = self.parser.attach(tagged, table)
+        probabilities = {**tagged.probabilities, "head": chances}
+        parsed = replace(tagged, heads=heads, probabilities=probabilities)
+        if self.labeller:
+            parsed = deprojectivise(parsed.with_columns(label=self.labeller.label(parsed, table)))
+        return replace(_annotated(corpus, parsed, [*TAG_COLUMNS, "label"]), heads=parsed.heads)
+
+    def _tagged(self, words: Corpus) -> Corpus:
+        for names, tagger in self.taggers.items():
+            tags, chances = tagger.tag(words)
+            words = replace(with_tags(words, names, tags), probabilities={"tag": chances})
+        return words
+
+    def _completed(self, words: Corpus, given: Corpus) -> Corpus:
+        """The words with the given tags. Where a column is blank, a tag that goes with the other."""
+        if not given.has("tag"):
+            raise Hw4Error("the input has no tags to keep")
+        kept = {name: given.column(name) for name in TAG_COLUMNS}
+        for names, tagger in self.taggers.items():
+            classes, columns = tagger.model.classes, names.split(JOINT)
+            known = {name: {c.split(JOINT)[at] for c in classes} for at, name in enumerate(columns)}
+            for name in columns:
+                _check_tag_set(name, kept[name], known[name])
+            if any(BLANK not in known[name] and kept[name].isin([BLANK]).any() for name in columns):
+                narrowed = replace(tagger, dictionary=_completions(classes), key="given")
+                tags = narrowed.tag(words.with_columns(given=joint_tags(given, names))).tags
+                guessed = with_tags(words, names, tags).columns
+                kept |= {n: guessed[n].where(kept[n].isin([BLANK]), kept[n]) for n in columns}
+        return words.with_columns(**kept)
+
+
+def bare(corpus: Corpus) -> Corpus:
+    """The corpus's words and their spellings, with none of its annotation."""
+    blank = Column(np.zeros(corpus.size, np.int32), [BLANK])
+    columns = dict.fromkeys([*TAG_COLUMNS, "label"], blank) | {"form": corpus.column("form")}
+    words = Corpus(corpus.offsets, columns, np.full(corpus.size, NO_HEAD, np.int32))
+    for name in SHARED:
+        words = words.with_columns(**{name: words.column(name)})
+    return words
+
+
+def joint_tags(corpus: Corpus, names: str) -> Column:
+    """The columns that `names` joins, as one."""
+    columns = [corpus.column(name).strings() for name in names.split(JOINT)]
+    return Column.of(map(JOINT.join, zip(*columns, strict=True)))
+
+
+def with_tags(corpus: Corpus, names: str, tags: Column) -> Corpus:
+    """The corpus with the columns that `names` joins taken from joint tags."""
+    parts = zip(*(tag.split(JOINT) for tag in tags.values), strict=True)
+    columns = zip(names.split(JOINT), parts, strict=True)
+    return corpus.with_columns(**{name: Column(tags.ids, values) for name, values in columns})
+
+
+def _annotated(corpus: Corpus, source: Corpus, names: Sequence[str]) -> Corpus:
+    columns = {name: source.columns[name] for name in names}
+    return replace(corpus.with_columns(**columns), probabilities=source.probabilities)
+
+
+def _completions(classes: Sequence[str]) -> dict[str, list[str]]:
+    """The joint tags that agree with each joint tag, whole or with one part blank."""
+    agreeing = defaultdict(list)
+    for tag in classes:
+        parts = tag.split(JOINT)
+        for hidden in range(-1, len(parts)):
+            shown = (BLANK if at == hidden else part for at, part in enumerate(parts))
+            agreeing[JOINT.join(shown)].append(tag)
+    return agreeing
+
+
+def _check_tag_set(name: str, given: Column, known: set[str]) -> None:
+    counts = given.counts()
+    del counts[BLANK]
+    strange = [tag for tag, _ in counts.most_common() if tag not in known]
+    if 2 * sum(counts[tag] for tag in strange) > counts.total():
+        raise Hw4Error(
+            f"the input's {name.upper()} is from another tag set: the model never saw "
+            f"{', '.join(map(repr, strange[:3]))}; let the model tag the words instead"
+        )
