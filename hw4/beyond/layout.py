@@ -16,10 +16,11 @@ import numpy as np
 
 from hw4.corpus import Bools, Ints
 from hw4.errors import Hw4Error
+from hw4.spelling import composed
 
 WINDOW = 400_000  # characters
 NARROWEST, WIDEST = 30, 120  # the widths at which text is wrapped
-LONGEST_RUN = 500  # so that no text can make a sentence of unbounded size
+LONGEST_RUN = 200  # so that no text can make a sentence of unbounded size
 
 NO_GAP, SPACE, LINE, PARAGRAPH = range(4)
 _WHITE, _LETTER, _DIGIT, _SIGN, _MARK, _JOINER = range(6)
@@ -49,7 +50,7 @@ def tidy(pieces: Iterable[str]) -> Iterator[tuple[str, bool]]:
         text = text.replace(" \n", "\n").replace("\n ", "\n")
         # The last line's break is judged with the next window, which needs enough of the line.
         end = len(text.rstrip())
-        cut = len(text) if last else max(text.rfind("\n", 0, end) + 1, end - 2 * WIDEST)
+        cut = len(text) if last else max(text.rfind("\n", 0, end) + 1, end - 4 * WIDEST)
         held = text[cut:]
         yield "\n\n".join(map(_unwrapped, text.split("\n\n")))[:cut], last
 
@@ -95,11 +96,14 @@ def _windows(pieces: Iterable[str]) -> Iterator[str]:
 def _unwrapped(paragraph: str) -> str:
     """The paragraph with a space for each line break that only a full line explains."""
     lines = paragraph.split("\n")
+    if len(lines) == 1:
+        return paragraph
+    seen = composed(paragraph).split("\n")
     # A line without a space, such as a long address, could not have been wrapped.
-    width = max([NARROWEST, *(len(line) for line in lines if " " in line)])
+    width = max([NARROWEST, *(len(line) for line in seen if " " in line)])
     if width > WIDEST:
         return paragraph
-    full = [len(line + after.partition(" ")[0]) >= 0.75 * width for line, after in pairwise(lines)]
+    full = [len(line + after.partition(" ")[0]) >= 0.75 * width for line, after in pairwise(seen)]
     mostly = sum(full) >= 0.7 * len(full)
     return lines[0] + "".join(
         (" " if is_full and (mostly or line[:1].islower()) else "\n") + line

@@ -18,7 +18,7 @@ from hw4.beyond import layout, online, surface
 from hw4.beyond.layout import LINE, NO_GAP, PARAGRAPH, Units
 from hw4.beyond.surface import Sentence, raw_text
 from hw4.conllu import concatenate
-from hw4.corpus import BLANK, NO_HEAD, Bools, Column, Corpus, Ints
+from hw4.corpus import BLANK, NO_HEAD, Column, Corpus, Ints
 from hw4.features import NO_WORD, Context, Events, Places, columns_of
 from hw4.model import Model
 from hw4.spelling import composed, shape
@@ -31,44 +31,37 @@ CLASSES = ("nothing", "word", "token", "sentence")
 NOTHING, WORD, TOKEN, SENTENCE = range(len(CLASSES))
 LONGEST_SENTENCE = 2_000  # units
 WEIGHTS = 1 << 21
-SCHEDULE = online.Schedule(epochs=4, rate=0.1, margin=1.0)
+SCHEDULE = online.Schedule(epochs=3, rate=0.07, damping=0.3, margin=2.0)
 
-# l1 and r1 are the units on either side of the decision, and g0 is the gap between them. A chunk
-# is what stands between two spaces: "first" and "last" are the ends of l1's, "signs" its contents.
-# "since" and "until" measure the way to the nearest breaks that the layout forces.
+# l1 and r1 are the units on either side of the decision, and g0 is the gap between them. "signs"
+# says which of _SIGNS stand between the spaces around l1, as they do in addresses and dates.
 _REACH = 6
-PLACES = Places(
-    (*(f"{side}{n}" for side in "lr" for n in range(1, _REACH + 1)), "first", "last"),
-    ("g-2", "g-1", "g0", "g1", "g2", "signs", "since", "until"),
-)
+_STEPS = {f"l{n + 1}": -n for n in range(_REACH)} | {f"r{n}": n for n in range(1, _REACH + 1)}
+PLACES = Places(tuple(_STEPS), ("g-1", "g0", "g1", "signs"))
 _SIGNS = "@/.:-_,'"
-_BANDS = np.array([1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 120])
 _QUOTES = str.maketrans("‘’“”„", '\'\'"""')
 
 _TEMPLATES = """
-g0 g0+l1.text g0+r1.text g0+l1.text+r1.text g-1+g0+l2.text+l1.text g0+g1+r1.text+r2.text
-g-1+g0+l2.text+l1.text+r1.look g0+l1.text+r1.look g0+l1.look+r1.text+r1.look
-g-1+g0+l3.text+l2.text+l1.text g0+l2.text+l1.text+r1.text g0+g1+l1.text+r1.text+r2.text
-g0+l1.category+r1.category g0+r1.category g0+l1.category g0+l1.look+r1.look
+g0+l1.text g0+r1.text g0+l1.text+r1.text g-1+g0+l2.text+l1.text g0+g1+r1.text+r2.text
+g0+l1.text+r1.look g0+l1.look+r1.text+r1.look g-1+g0+l2.text+l1.look+r1.look
+g0+g1+l1.look+r1.look+r2.text g0+r2.text g0+l2.text
+
+g0+l1.category g0+r1.category g0+r1.look g0+l1.look+r1.look
 g-1+g0+l2.look+l1.look+r1.look g0+g1+l1.look+r1.look+r2.look
-g-1+g0+g1+l2.look+l1.look+r1.look+r2.look g-2+g-1+g0+l3.look+l2.look+l1.look+r1.look
-g0+g1+g2+l1.look+r1.look+r2.look+r3.look g0+g1+l1.look+r1.look+r2.text
-g-1+g0+l2.text+l1.look+r1.look
-g0+signs g0+signs+l1.look+r1.look g0+first.text+signs g0+last.text+signs
-g0+first.look+last.look+signs+r1.look
-g0+l1.usage+r1.usage+r1.look g0+l1.look+r1.usage+r1.look g0+l2.usage+l1.usage+l1.look+r1.look
-g0+l1.look+r1.usage+r1.look+r2.usage g0+l1.text+r1.usage+r1.look g0+l1.usage+r1.text+r1.look
-g0+r1.look+r1.usage+r2.usage+r3.usage g0+l3.usage+l2.usage+l1.usage+r1.look
-g0+l2.usage+l1.usage+r1.usage+r2.usage g0+r1.look+r2.usage+r2.look+l1.look
-g0+since+until g0+since+l1.look+r1.look g0+until+l1.look+r1.look
+g0+l5.look+l4.look+l3.look+l2.look+l1.look g0+r1.look+r2.look+r3.look+r4.look+r5.look
+g0+signs g0+signs+l1.look+r1.look
+
+g0+l1.usage g0+r1.usage g0+l1.usage+r1.usage g0+r1.usage+r2.usage g0+l2.usage+l1.usage
+g0+l1.usage+l1.look g0+l2.usage+l2.look g0+l3.usage+l3.look
+g0+r1.usage+r1.look g0+r2.usage+r2.look g0+r3.usage+r3.look
+g0+l1.look+r1.usage+r1.look g0+l1.look+r1.usage+r1.look+r2.usage
 """.split()  # noqa: SIM905
 # Where the units are single letters, longer strings of them must stand in for stems and endings.
 _LETTER_TEMPLATES = [
-    "+".join(f"{side}{n + 1}.spaced" for side, size in sizes for n in range(size))
+    "+".join(f"{place}.spaced" for place, step in _STEPS.items() if -left < step <= right)
     for left in range(_REACH + 1)
     for right in range(_REACH + 1)
     if 2 <= left + right <= _REACH
-    for sizes in [(("l", left), ("r", right))]
 ]
 
 
@@ -131,12 +124,13 @@ class Segmenter:
         lines: list[str] = []
         parts: list[str] = []
         offsets, blocks, first, number = [0], [], starts[0], 0
+        is_composed = unicodedata.is_normalized("NFC", text)
         for start, end, cut, gap in zip(starts, *columns, strict=True):
             form = text[start:end]
             if cut == WORD:
                 parts.append(form)
                 continue
-            if parts or composed(form) in self.expansions:
+            if parts or (form if is_composed else composed(form)) in self.expansions:
                 form, parts = "".join([*parts, form]), [*parts, form]
                 words, parts = self._expanded(form) or parts, []
                 lines.append(f"{number + 1}-{number + len(words)}\t{form}{endings[gap]}")
@@ -172,7 +166,7 @@ def train(corpus: Corpus, seed: int = 0) -> Segmenter:
         starts = [start or random.random() < 0.25 for start in starts]
     made_up = surface.with_missing_signs(real, random)
     # The text comes with its paragraphs and then without, since users' text may lack them.
-    sentences = [*real, *made_up, *real]
+    sentences = [*real, *made_up, *surface.run_together(real)]
     text, offsets = surface.written(sentences, starts + [False] * (len(made_up) + len(real)))
     cuts = _true_cuts(sentences, offsets, len(text))
     units = layout.units(text, by_letter=False)
@@ -265,26 +259,17 @@ def _rows(units: Units, usage: dict[str, str]) -> Corpus:
     return Corpus(np.array([0, len(words)]), columns, np.full(len(words), NO_HEAD))
 
 
-def _stretches(ends: Bools) -> tuple[Ints, Ints, Ints]:
-    """The first and last unit of each stretch, and the stretch that each unit is in."""
-    lasts = np.flatnonzero(np.append(ends[:-1], True))
-    return np.append(0, lasts + 1)[:-1], lasts, np.cumsum(ends) - ends
-
-
 def _places(units: Units, rows: Corpus) -> Ints:
-    here = np.arange(len(units.gaps), dtype=np.int32)
-    firsts, lasts, line = _stretches(units.gaps >= LINE)
-    since, until = here - firsts[line], lasts[line] - here
-    firsts, lasts, chunk = _stretches(units.gaps != NO_GAP)
+    """Each decision's places, which do not reach past a line break."""
+    size, breaks, spaced = len(units.gaps), units.gaps >= LINE, units.gaps != NO_GAP
+    places = np.empty((size, len(PLACES.words + PLACES.numbers)), np.int32)
+    near = np.arange(size, dtype=np.int32)[:, None] + np.array([*_STEPS.values()], np.int32)
+    lines = np.full(size + _REACH, -1, np.int32)  # the spare cells lie beyond either end
+    lines[:size] = breaks.cumsum() - breaks
+    places[:, : len(_STEPS)] = np.where(lines[near] == lines[:size, None], near, NO_WORD)
+    gaps = np.concatenate([[LINE], np.minimum(units.gaps, LINE), [LINE]])
+    places[:, -4], places[:, -3], places[:, -2] = gaps[:-2], gaps[1:-1], gaps[2:]
     bits = rows.column("text").coded({sign: 1 << bit for bit, sign in enumerate(_SIGNS)}, 0)
-    gaps = np.concatenate([[LINE] * 2, np.minimum(units.gaps, LINE), [LINE] * 2])
-    places = [
-        *(np.where(n <= since, here - n, NO_WORD) for n in range(_REACH)),
-        *(np.where(n < until, here + n + 1, NO_WORD) for n in range(_REACH)),
-        firsts[chunk],
-        lasts[chunk],
-        *(gaps[n : n + len(here)] for n in range(5)),
-        np.bitwise_or.reduceat(bits, firsts)[chunk],
-        *np.searchsorted(_BANDS, [since, until]),
-    ]
-    return np.ascontiguousarray(np.array(places, np.int32).T)
+    signs = np.bitwise_or.reduceat(bits, np.flatnonzero(gaps[:-2]))
+    places[:, -1] = signs[spaced.cumsum() - spaced]
+    return places

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -68,17 +67,26 @@ def sentences(corpus: Corpus) -> list[Sentence]:
 
 
 def with_missing_signs(text: Sequence[Sentence], random: Random) -> list[Sentence]:
-    """Some of the sentences, with common punctuation put in that the treebank never shows."""
+    """Random strings of the treebank's words, with common punctuation that it never shows."""
     seen = {sign for sentence in text for token in sentence for sign in token.form}
     missing = [sign for sign in _COMMON_SIGNS if sign not in seen] * 10
     random.shuffle(missing)
+    known = [token.form for tokens in text for token in tokens if token.form.isalnum()] or ["a"]
     made_up = []
-    hosts = islice(cycle(text), random.randrange(len(text) + 1), None)
-    for sign, host in zip(missing, hosts, strict=False):
-        words = [token._replace(space=" ") for token in host if token.form[:1].isalnum()][:8]
-        place = len(words) if sign in _STOPS else random.randint(0, max(len(words) - 1, 0))
-        made_up.append(_respaced([*words[:place], Token(sign, (sign,)), *words[place:]], random))
+    for sign in missing:
+        forms = [*random.choices(known, k=5), sign if sign in _STOPS else "."]
+        if sign not in _STOPS:
+            forms.insert(random.randint(1, 4), sign)
+        made_up.append(_respaced([Token(form, (form,)) for form in forms], random))
     return made_up
+
+
+def run_together(text: Sequence[Sentence]) -> Sequence[Sentence]:
+    """The sentences with no spaces between them, if the script has few between tokens."""
+    spaces = [token.space for sentence in text for token in sentence[:-1]]
+    if spaces.count("") <= 0.8 * len(spaces):
+        return text
+    return [[*sentence[:-1], sentence[-1]._replace(space="")] for sentence in text if sentence]
 
 
 def _tokens(forms: list[str], block: str, text: str) -> Iterator[Token]:
