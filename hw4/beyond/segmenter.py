@@ -30,8 +30,8 @@ Value = TypeVar("Value")
 CLASSES = ("nothing", "word", "token", "sentence")
 NOTHING, WORD, TOKEN, SENTENCE = range(len(CLASSES))
 LONGEST_SENTENCE = 2_000  # units
-WEIGHTS = 1 << 21
-SCHEDULE = online.Schedule(epochs=3, rate=0.07, damping=0.3, margin=2.0)
+WEIGHTS = 1 << 22
+SCHEDULE = online.Schedule(epochs=3, rate=0.1, margin=2.0)
 
 # l1 and r1 are the units on either side of the decision, and g0 is the gap between them. "signs"
 # says which of _SIGNS stand between the spaces around l1, as they do in addresses and dates.
@@ -41,15 +41,16 @@ PLACES = Places(tuple(_STEPS), ("g-1", "g0", "g1", "signs"))
 _SIGNS = "@/.:-_,'"
 _QUOTES = str.maketrans("‘’“”„", '\'\'"""')
 
+# The units themselves, then their looks, then what the treebank says of them.
 _TEMPLATES = """
 g0+l1.text g0+r1.text g0+l1.text+r1.text g-1+g0+l2.text+l1.text g0+g1+r1.text+r2.text
 g0+l1.text+r1.look g0+l1.look+r1.text+r1.look g-1+g0+l2.text+l1.look+r1.look
 g0+g1+l1.look+r1.look+r2.text g0+r2.text g0+l2.text
 
-g0+l1.category g0+r1.category g0+r1.look g0+l1.look+r1.look
+g0 g0+l1.category g0+r1.category g0+l1.category+r1.category g0+r1.look g0+l1.look+r1.look
 g-1+g0+l2.look+l1.look+r1.look g0+g1+l1.look+r1.look+r2.look
 g0+l5.look+l4.look+l3.look+l2.look+l1.look g0+r1.look+r2.look+r3.look+r4.look+r5.look
-g0+signs g0+signs+l1.look+r1.look
+g-1+g0+g1+l2.look+l1.look+r1.look+r2.look g0+signs g0+signs+l1.look+r1.look
 
 g0+l1.usage g0+r1.usage g0+l1.usage+r1.usage g0+r1.usage+r2.usage g0+l2.usage+l1.usage
 g0+l1.usage+l1.look g0+l2.usage+l2.look g0+l3.usage+l3.look
@@ -241,7 +242,9 @@ def _folded(word: str) -> str:
 
 def _look(word: str) -> str:
     """A word's shape and, up to a point, its length."""
-    return shape(word)[:4] + str(min(len(word), 5 if word.isdigit() else 2))
+    # Most words are spared the slower, general way.
+    runs = "a" if word.isalpha() and word.islower() else shape(word)[:4]
+    return runs + str(min(len(word), 5 if word.isdigit() else 2))
 
 
 def _rows(units: Units, usage: dict[str, str]) -> Corpus:
