@@ -14,9 +14,9 @@ from hw4.jit import kernel, wide
 from hw4.model import Model, Scorer, normalise, score
 from hw4.threads import over_sentences
 
-REACH = 3
+REACH = 2
 PLACES = Places(
-    words=("prev3", "prev2", "prev", "this", "next", "next2", "next3"),
+    words=("prev2", "prev", "this", "next", "next2"),
     numbers=("prev_tag", "prev2_tag"),
 )
 
@@ -68,7 +68,8 @@ class Tagger:
         """The best tags for a corpus, whose `Context.table` may be at hand."""
         codes = self.model.context.table(self.prepare(corpus)) if table is None else table
         numbers, allowed = self._allowed
-        entries = corpus.column(self.key).coded(numbers) if numbers else np.full(corpus.size, -1, "i")
+        unlisted = np.full(corpus.size, -1, np.int32)
+        entries = corpus.column(self.key).coded(numbers) if numbers else unlisted
         tags, logs = np.empty(corpus.size, np.int32), np.empty(corpus.size, np.float32)
 
         def tag_run(offsets: Ints) -> None:

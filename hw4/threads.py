@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -64,7 +64,7 @@ def over_sentences(function: Callable[[Ints], Result], offsets: Ints) -> list[Re
 
 
 @contextmanager
-def progress(task: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+def progress(task: str, total: int | None = None) -> Iterator[Callable[[], object]]:
     """A function to call after each step. Work that takes a while gets a bar on standard error."""
     with tqdm(desc=task, total=total, delay=2, mininterval=0.5, leave=False) as bar:
 
@@ -73,3 +73,9 @@ def progress(task: str, total: int | None = None) -> Iterator[Callable[[], None]
             bar.update()
 
         yield step
+
+
+def together(task: str, *jobs: Callable[[], Any]) -> list[Any]:
+    """The results of long jobs, run in parallel under one progress bar."""
+    with progress(task, len(jobs)) as step:
+        return parallel(lambda job: (job(), step())[0], jobs)

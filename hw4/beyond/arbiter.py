@@ -88,7 +88,7 @@ def _between(kinds: Ints, kind: Ints, one: Ints, other: Ints) -> tuple[Ints, Int
 
 def _count_between(kinds: Ints, kind: Ints, one: Ints, other: Ints) -> Ints:
     _, start, end = _between(kinds, kind, one, other)
-    return np.clip(end - start, 0, 2)
+    return np.asarray(end - start).clip(0, 2)
 
 
 def _nearest_between(kinds: Ints, kind: Ints, near: Ints, far: Ints) -> Ints:

@@ -1,21 +1,22 @@
 """Three parsers that make different mistakes, and the arbiter that chooses among their arcs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from hw4 import oracle, transitions
 from hw4.beyond import arbiter, online, templates, voting
-from hw4.beyond.folds import NO_FOLD, folds, restoring
+from hw4.beyond.folds import folds, restoring
 from hw4.corpus import Corpus, Floats, Ints
 from hw4.features import ROOT, Context, Events
 from hw4.model import Model
 from hw4.parser import Parser
-from hw4.threads import parallel
+from hw4.threads import together
 
 WIDTH, MARGIN = 4, 6.0
-SCHEDULE, WEIGHTS_PER_WORD = online.Schedule(epochs=4, rate=0.05), 80
+SCHEDULE, WEIGHTS_PER_MOVE = online.Schedule(epochs=4, rate=0.05), 40
 FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.05)
 ARBITER_SCHEDULE, ARBITER_WEIGHTS_PER_WORD = online.Schedule(epochs=3, rate=0.03), 20
 
@@ -36,6 +37,11 @@ class Member:
 
     parser: Parser
     backwards: bool
+
+    @classmethod
+    def of(cls, model: Model, order: Order) -> "Member":
+        """The member that searches with a model of moves in this order."""
+        return cls(Parser(model, WIDTH, MARGIN), order.backwards)
 
     def beams(self, corpus: Corpus, table: Ints) -> voting.Beams:
         """The parser's final beams, with the words in the corpus's order."""
@@ -83,40 +89,43 @@ def moves(corpus: Corpus, context: Context, order: Order) -> Events:
 
 def train_parser(events: Events, seed: int = 0) -> Parser:
     """A greedy parser that has learned these moves."""
-    return Parser(online.fit(events, WEIGHTS_PER_WORD * len(events) // 2, SCHEDULE, seed))
+    return Parser(online.fit(events, WEIGHTS_PER_MOVE * len(events), SCHEDULE, seed))
 
 
 def train(corpus: Corpus, values: dict[str, list[str]], seed: int = 0) -> Committee:
-    """A committee for a corpus in which every sentence has a derivation. Its columns have `values`."""
+    """A committee for a corpus whose sentences all have derivations. Its columns have `values`."""
     context = Context.with_values(templates.PARSER, transitions.PLACES, values)
-    table, fold = context.table(corpus), folds(corpus)
-
-    def train_member(order: Order) -> tuple[Member, voting.Beams]:
-        """The member, and its beams for each fold when trained on the other folds."""
-        events = moves(corpus, context, order)
-
-        def without(held: int) -> Member | voting.Beams:
-            if held == NO_FOLD:
-                return Member(
-                    Parser(train_parser(events, seed).model, WIDTH, MARGIN), order.backwards
-                )
-            chosen = np.flatnonzero(fold[events.sentence_ids] != held)
-            model = online.fit(events, WEIGHTS_PER_WORD * corpus.size, FOLD_SCHEDULE, seed, chosen)
-            rows = np.append(fold[corpus.sentence_ids] == held, [True, True])
-            member = Member(Parser(model, WIDTH, MARGIN), order.backwards)
-            return member.beams(corpus[fold == held], table[rows])
-
-        member, *parts = parallel(without, [NO_FOLD, *np.unique(fold).tolist()])
-        back = restoring(corpus, fold)
-        return member, voting.Beams(*(np.hstack(x)[:, back] for x in zip(*parts, strict=True)))
-
-    members, beams = zip(*map(train_member, ORDERS), strict=True)
-    ballot = voting.count(list(beams))
+    table = context.table(corpus)
+    members, beams = zip(
+        *(_jackknife(corpus, context, table, o, seed) for o in ORDERS), strict=True
+    )
+    ballot = voting.count(beams)
     judging = Context.with_values(templates.ARBITER, arbiter.PLACES, values)
     events, contested = arbiter.events(corpus, judging, table, ballot)
     model = online.fit(events, ARBITER_WEIGHTS_PER_WORD * corpus.size, ARBITER_SCHEDULE, seed)
     right = np.delete(ballot.heads == corpus.heads[ballot.words], contested)
     return Committee(members, model, float((right.sum() + 1) / (len(right) + 2)))
+
+
+def _jackknife(
+    corpus: Corpus, context: Context, table: Ints, order: Order, seed: int
+) -> tuple[Member, voting.Beams]:
+    """A member, and its beams for each fold when trained on the other folds."""
+    events, fold = moves(corpus, context, order), folds(corpus)
+
+    def parse_fold(held: int) -> voting.Beams:
+        chosen = np.flatnonzero(fold[events.sentence_ids] != held)
+        model = online.fit(events, WEIGHTS_PER_MOVE * len(chosen), FOLD_SCHEDULE, seed, chosen)
+        rows = np.append(fold[corpus.sentence_ids] == held, [True, True])
+        return Member.of(model, order).beams(corpus[fold == held], table[rows])
+
+    parser, *parts = together(
+        f"training parser {ORDERS.index(order) + 1} of {len(ORDERS)}",
+        partial(train_parser, events, seed),
+        *(partial(parse_fold, held) for held in np.unique(fold)),
+    )
+    beams = (np.hstack(field)[:, restoring(corpus, fold)] for field in zip(*parts, strict=True))
+    return Member.of(parser.model, order), voting.Beams(*beams)
 
 
 def _opposites(corpus: Corpus) -> Ints:

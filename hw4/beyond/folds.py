@@ -9,7 +9,6 @@ from hw4.corpus import Corpus, Ints
 
 FOLDS = 4
 RUNS_PER_FOLD = 5
-NO_FOLD = -1  # what the final model leaves out
 
 
 def folds(corpus: Corpus, count: int = FOLDS) -> Ints:

@@ -43,7 +43,7 @@ class Pipeline:
         )
 
     def parse(self, corpus: Corpus, *, keep_tags: bool = False) -> Corpus:
-        """The corpus with the model's tags, heads and labels, and probabilities for "tag" and "head".
+        """The corpus with the model's tags, heads and labels, and their probabilities.
 
         Only the words are read, and with `keep_tags` the tags. Tags that are blank are filled in.
         """
@@ -66,7 +66,7 @@ class Pipeline:
         return words
 
     def _completed(self, words: Corpus, given: Corpus) -> Corpus:
-        """The words with the given tags. Where a column is blank, a tag that goes with the other."""
+        """The words with the given tags. A blank gets a tag that goes with the other column."""
         if not given.has("tag"):
             raise Hw4Error("the input has no tags to keep")
         kept = {name: given.column(name) for name in TAG_COLUMNS}

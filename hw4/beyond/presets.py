@@ -1,10 +1,11 @@
 """Training a whole pipeline: `homework`, `fast` or `best`."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from hw4 import ratnaparkhi, transitions
+from hw4 import oracle, ratnaparkhi, transitions
 from hw4.beyond import committee, labeller, segmenter, tagging, templates
 from hw4.beyond.folds import folds, restoring
 from hw4.beyond.pipeline import JOINT, TAG_COLUMNS, Pipeline, bare, joint_tags, with_tags
@@ -14,7 +15,7 @@ from hw4.errors import Hw4Error
 from hw4.features import Context, columns_of
 from hw4.parser import Parser
 from hw4.tagger import Tagger
-from hw4.threads import parallel
+from hw4.threads import together
 
 PRESETS = ("best", "fast", "homework")
 BOTH = JOINT.join(TAG_COLUMNS)
@@ -43,17 +44,20 @@ def train(
     trees = projectivise(words)
     trees = trees if gold_tags else with_tags(trees, BOTH, guesses)
     values = known_values(trees)
-    moves = Context.with_values(templates.PARSER, transitions.PLACES, values)
-    jobs = [
-        lambda: segmenter.train(corpus, seed),
-        lambda: labeller.train(trees, values, seed),
-    ]
-    if preset == "fast":
-        parser = committee.train_parser(committee.moves(trees, moves, committee.Order()), seed)
-    else:
-        parser = committee.train(trees, values, seed)
-    cutter, namer = parallel(lambda job: job(), jobs)
+    greedy = [partial(_greedy_parser, trees, values, seed)] if preset == "fast" else []
+    namer, cutter, *trained = together(
+        "training",
+        partial(labeller.train, trees, values, seed),
+        partial(segmenter.train, corpus, seed),
+        *greedy,
+    )
+    parser = trained[0] if greedy else committee.train(trees, values, seed)
     return Pipeline(preset, cutter, {BOTH: tagger}, parser, namer)
+
+
+def _greedy_parser(corpus: Corpus, values: dict[str, list[str]], seed: int) -> Parser:
+    context = Context.with_values(templates.PARSER, transitions.PLACES, values)
+    return committee.train_parser(oracle.events(corpus, context), seed)
 
 
 def known_values(corpus: Corpus) -> dict[str, list[str]]:

@@ -1,23 +1,24 @@
-"""The best tagger: greedy, with a lexicon that lets it look ahead, and UPOS and XPOS as one class."""
+"""The best tagger. It is greedy, but its lexicon lets it look ahead."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from hw4 import tagger
 from hw4.beyond import online, templates
-from hw4.beyond.folds import NO_FOLD, folds
+from hw4.beyond.folds import folds
 from hw4.beyond.lexicon import Lexicon, held_out_columns, style
 from hw4.corpus import Column, Corpus, Ints
 from hw4.features import Context, Events
 from hw4.model import Model
 from hw4.tagger import Tagger
-from hw4.threads import parallel
+from hw4.threads import together
 
 SCHEDULE = online.Schedule(epochs=4, rate=0.2, damping=2, margin=7)
 WEIGHTS_PER_WORD = 40
-CALIBRATION_WORDS = 4_000
+CALIBRATION_WORDS = 2_000  # in each fold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,26 +49,32 @@ def train(
 def jackknife(corpus: Corpus, tags: Column, seed: int = 0) -> tuple[LexiconTagger, Column]:
     """That tagger with its probabilities calibrated, and each fold's tags from the other folds."""
     all_events, fold = events(corpus, tags), folds(corpus)[corpus.sentence_ids]
+    fit = partial(online.fit, all_events, WEIGHTS_PER_WORD * corpus.size, SCHEDULE, seed)
 
-    def without(held: int) -> Model:
-        size = WEIGHTS_PER_WORD * corpus.size
-        return online.fit(all_events, size, SCHEDULE, seed, np.flatnonzero(fold != held))
+    def tag_fold(held: int) -> tuple[Ints, float]:
+        model = fit(np.flatnonzero(fold != held))
+        guesses = Tagger(model).tag(corpus, all_events.table).tags.ids
+        return guesses, _cooling(model, all_events, np.flatnonzero(fold == held))
 
-    model, *others = parallel(without, [NO_FOLD, *np.unique(fold).tolist()])
-    guesses = np.choose(fold, [Tagger(m).tag(corpus, all_events.table).tags.ids for m in others])
-    factor = _cooling(others[0], all_events, np.flatnonzero(fold == 0))
-    calibrated = replace(model, unit=model.unit * factor)
-    return LexiconTagger(calibrated, lexicon=Lexicon.of(corpus, tags)), Column(
-        guesses, model.classes
+    model, lexicon, *parts = together(
+        "training the tagger",
+        fit,
+        partial(Lexicon.of, corpus, tags),
+        *(partial(tag_fold, held) for held in np.unique(fold)),
+    )
+    guesses, factors = zip(*parts, strict=True)
+    calibrated = replace(model, unit=model.unit * float(np.mean(factors)))
+    return LexiconTagger(calibrated, lexicon=lexicon), Column(
+        np.choose(fold, guesses), model.classes
     )
 
 
 def _cooling(model: Model, events: Events, unseen: Ints) -> float:
-    """The factor on all weights under which the model is as sure as it is right on unseen events."""
+    """The factor on all weights that makes the model as sure as it is right on unseen events."""
     sample = unseen[:: 1 + len(unseen) // CALIBRATION_WORDS]
     odds = model.probabilities(events, sample)
     accuracy = np.mean(odds.argmax(axis=1) == events.outcomes[sample])
     odds /= odds.max(axis=1, keepdims=True)
-    factors = np.linspace(1, 0.1, 46)
-    sureness = np.array([np.mean(1 / (odds**factor).sum(axis=1)) for factor in factors])
-    return float(factors[abs(sureness - accuracy).argmin()])
+    factors = np.linspace(0.1, 1, 10)
+    sureness = [np.mean(1 / (odds**factor).sum(axis=1)) for factor in factors]
+    return float(np.interp(accuracy, sureness, factors))

@@ -11,135 +11,131 @@ def _listed(text: str) -> tuple[str, ...]:
 
 SPELLING_AND_NEIGHBOURS = _listed(
     # the word
-    "bias  this.lower  this.known  this.shape+this.style  this.suffix1  this.suffix2 "
-    "this.suffix3  this.suffix4  this.suffix5  this.suffix6  this.prefix1  this.prefix2 "
-    "this.prefix3  this.prefix4  this.prefix5  this.suffix2+this.shape "
-    "this.known+this.shape+this.style "
+    "bias this.known this.shape+this.style this.suffix1 this.suffix2 this.suffix3 this.suffix4 "
+    "this.suffix5 this.prefix1 this.prefix2 this.prefix3 this.prefix4 this.suffix2+this.shape "
     # the tags before it
-    "prev_tag  prev_tag+prev2_tag  prev_tag+this.known  prev_tag+this.suffix2 "
-    "prev_tag+this.shape  prev2_tag+prev.known  prev_tag+prev2_tag+this.known "
+    "prev_tag prev_tag+prev2_tag prev_tag+this.known prev_tag+this.suffix2 prev_tag+this.shape "
+    "prev2_tag+prev.known "
     # the words around it
-    "prev.known  prev2.known  next.known  next2.known  prev.known+this.known "
-    "this.known+next.known  prev.suffix3  next.suffix3  prev.shape+this.shape+next.shape "
+    "prev.known prev2.known next.known next2.known prev.known+this.known this.known+next.known "
+    "prev.suffix3 next.suffix3 prev.shape+this.shape+next.shape "
 )
 
 LEXICON = _listed(
     # the word's own entry
-    "this.options  this.usual  this.ranking  this.stem  this.usual_lower+this.shape "
-    "this.usual+this.usual_lower+this.style  this.casing+this.shape+this.style "
-    "this.ranking+this.shape+this.style  prev_tag+this.options  prev.known+this.options "
-    "next.known+this.options  prev2.known+this.options  prev3.known+this.options "
+    "this.options this.usual this.ranking this.stem this.usual_lower+this.shape "
+    "this.usual+this.usual_lower+this.style this.casing+this.shape+this.style "
+    "this.ranking+this.shape+this.style prev_tag+this.options prev.known+this.options "
+    "next.known+this.options "
     # the entries around it, which stand in for the tags still to come
-    "next.options  next2.options  prev_tag+next.options  next.usual+next2.usual "
-    "this.options+next.usual  this.known+next.usual  this.options+prev_tag+next.usual "
-    "this.known+next.usual+next2.usual  this.casing+this.shape+next.casing+next.shape "
-    "prev.casing+prev.shape+this.casing+this.shape  prev.usual+this.ranking "
-    "this.ranking+next.ranking "
+    "next.options next2.options prev_tag+next.options next.usual+next2.usual "
+    "this.options+next.usual this.known+next.usual this.options+prev_tag+next.usual "
+    "this.known+next.usual+next2.usual this.casing+this.shape+next.casing+next.shape "
+    "prev.casing+prev.shape+this.casing+this.shape this.ranking+next.ranking "
 )
 
 TAGGER = SPELLING_AND_NEIGHBOURS + LEXICON
 
 WORDS_AND_TAGS = _listed(
     # each word alone
-    "bias  s0.lower  s0.tag  s0.lower+s0.tag  s1.lower  s1.tag  s1.lower+s1.tag  b0.lower  b0.tag "
-    "b0.lower+b0.tag  b1.lower  b1.tag  s2.tag  s2.lower  s0.suffix3+s0.tag  s1.suffix3+s1.tag "
-    "s0.shape+s0.tag  s1.shape+s1.tag  b0.shape "
+    "bias s0.lower s0.tag s0.lower+s0.tag s1.lower s1.tag s1.lower+s1.tag b0.lower b0.tag "
+    "b0.lower+b0.tag b1.lower b1.tag s2.tag s2.lower s0.suffix3+s0.tag s1.suffix3+s1.tag "
+    "s0.shape+s0.tag s1.shape+s1.tag b0.shape "
     # pairs
-    "s0.lower+s0.tag+s1.lower+s1.tag  s0.lower+s0.tag+s1.tag  s0.tag+s1.lower+s1.tag "
-    "s0.lower+s1.lower  s0.tag+s1.tag  s0.coarse+s1.coarse  s0.lower+s1.coarse "
-    "s0.coarse+s1.lower  s0.shape+s1.shape+s0.coarse+s1.coarse  s0.tag+b0.tag  s0.lower+b0.lower "
-    "s0.lower+b0.tag  s0.tag+b0.lower  s1.tag+b0.lower  s1.lower+b0.lower "
+    "s0.lower+s0.tag+s1.lower+s1.tag s0.lower+s0.tag+s1.tag s0.tag+s1.lower+s1.tag "
+    "s0.lower+s1.lower s0.tag+s1.tag s0.coarse+s1.coarse s0.lower+s1.coarse s0.coarse+s1.lower "
+    "s0.shape+s1.shape+s0.coarse+s1.coarse s0.tag+b0.tag s0.lower+b0.lower s0.lower+b0.tag "
+    "s0.tag+b0.lower s1.tag+b0.lower s1.lower+b0.lower "
     # longer runs of the stack and the buffer
-    "s1.tag+s0.tag+b0.tag  s1.tag+s0.lower+b0.tag  s1.lower+s0.tag+b0.tag  s1.tag+s0.tag+b0.lower "
-    "s1.coarse+s0.coarse+b0.coarse  s0.tag+b0.tag+b1.tag  s0.lower+b0.tag+b1.tag "
-    "s0.tag+b0.lower+b1.tag  s0.coarse+b0.tag+b1.lower  b0.tag+b1.tag+b2.tag "
-    "s1.coarse+s0.coarse+b0.coarse+b1.coarse  s0.coarse+b0.coarse+b1.coarse+b2.coarse "
-    "b0.coarse+b1.coarse+b2.coarse+b3.coarse  s2.tag+s1.tag+s0.tag "
-    "s2.coarse+s1.coarse+s0.coarse+b0.coarse  s2.lower+s1.coarse+s0.coarse "
-    "s2.tag+s1.lower+s0.tag  s2.coarse+s1.coarse+s0.lower "
-    "s3.coarse+s2.coarse+s1.coarse+s0.coarse "
+    "s1.tag+s0.tag+b0.tag s1.tag+s0.lower+b0.tag s1.lower+s0.tag+b0.tag s1.tag+s0.tag+b0.lower "
+    "s1.coarse+s0.coarse+b0.coarse s0.tag+b0.tag+b1.tag s0.lower+b0.tag+b1.tag "
+    "s0.tag+b0.lower+b1.tag s0.coarse+b0.tag+b1.lower b0.tag+b1.tag+b2.tag "
+    "s1.coarse+s0.coarse+b0.coarse+b1.coarse s0.coarse+b0.coarse+b1.coarse+b2.coarse "
+    "b0.coarse+b1.coarse+b2.coarse+b3.coarse s2.tag+s1.tag+s0.tag "
+    "s2.coarse+s1.coarse+s0.coarse+b0.coarse s2.lower+s1.coarse+s0.coarse s2.tag+s1.lower+s0.tag "
+    "s2.coarse+s1.coarse+s0.lower s3.coarse+s2.coarse+s1.coarse+s0.coarse "
 )
 
 DEPENDENTS = _listed(
     # the outermost one on each side
-    "s1.tag+s0.tag+s0l.tag  s1.tag+s0.tag+s0r.tag  s1.tag+s0.tag+s1l.tag  s1.tag+s0.tag+s1r.tag "
-    "s1.coarse+s0.coarse+s0l.lower  s1.coarse+s0.coarse+s0r.lower  s1.coarse+s0.coarse+s1l.lower "
-    "s1.coarse+s0.coarse+s1r.lower  s1.lower+s0l.lower  s1.coarse+s0.lower+s0l.lower "
-    "s1.lower+s0.coarse+s0l.tag  s1.coarse+s0.lower+s1r.tag  s1.lower+s0.coarse+s1r.tag "
-    "s0.lower+s1l.lower  s0.lower+s1.coarse+s1l.tag  s1.lower+s0.coarse+s0r.lower "
+    "s1.tag+s0.tag+s0l.tag s1.tag+s0.tag+s0r.tag s1.tag+s0.tag+s1l.tag s1.tag+s0.tag+s1r.tag "
+    "s1.coarse+s0.coarse+s0l.lower s1.coarse+s0.coarse+s0r.lower s1.coarse+s0.coarse+s1l.lower "
+    "s1.coarse+s0.coarse+s1r.lower s1.lower+s0l.lower s1.coarse+s0.lower+s0l.lower "
+    "s1.lower+s0.coarse+s0l.tag s1.coarse+s0.lower+s1r.tag s1.lower+s0.coarse+s1r.tag "
+    "s0.lower+s1l.lower s0.lower+s1.coarse+s1l.tag s1.lower+s0.coarse+s0r.lower "
     "s0.lower+s1r.lower "
     # two at once
-    "s0.tag+s0l.tag+s0l2.tag  s0.tag+s0r.tag+s0r2.tag  s1.tag+s1l.tag+s1l2.tag "
-    "s1.tag+s1r.tag+s1r2.tag  s1.coarse+s0.coarse+s0l.coarse+s0l2.coarse "
-    "s1.coarse+s0.coarse+s0r.coarse+s0r2.coarse  s1.coarse+s0.coarse+s1l.coarse+s1l2.coarse "
-    "s1.coarse+s0.coarse+s1r.coarse+s1r2.coarse  s1.coarse+s0.coarse+s0l2.lower "
-    "s1.coarse+s0.coarse+s0r2.lower  s1.coarse+s0.coarse+s1l2.lower "
-    "s1.coarse+s0.coarse+s1r2.lower  s1.coarse+s0.coarse+s0l.tag+s1l.tag "
-    "s1.coarse+s0.coarse+s0r.tag+s1r.tag  s0l.lower+s1l.lower  s0r.lower+s1r.lower "
-    "s0l.lower+s1rr.coarse+s1r.coarse  s1.coarse+s0.coarse+s0l.coarse+s1r.coarse "
+    "s0.tag+s0l.tag+s0l2.tag s0.tag+s0r.tag+s0r2.tag s1.tag+s1l.tag+s1l2.tag "
+    "s1.tag+s1r.tag+s1r2.tag s1.coarse+s0.coarse+s0l.coarse+s0l2.coarse "
+    "s1.coarse+s0.coarse+s0r.coarse+s0r2.coarse s1.coarse+s0.coarse+s1l.coarse+s1l2.coarse "
+    "s1.coarse+s0.coarse+s1r.coarse+s1r2.coarse s1.coarse+s0.coarse+s0l2.lower "
+    "s1.coarse+s0.coarse+s0r2.lower s1.coarse+s0.coarse+s1l2.lower s1.coarse+s0.coarse+s1r2.lower "
+    "s1.coarse+s0.coarse+s0l.tag+s1l.tag s1.coarse+s0.coarse+s0r.tag+s1r.tag s0l.lower+s1l.lower "
+    "s0r.lower+s1r.lower s0l.lower+s1rr.coarse+s1r.coarse "
+    "s1.coarse+s0.coarse+s0l.coarse+s1r.coarse "
     # with the buffer, or deeper in the stack
-    "s0.coarse+s0l.tag+b0.tag  s0.coarse+s0r.tag+b0.tag  s0.coarse+s0l.lower+b0.lower "
-    "s0.coarse+s0r.lower+b0.tag  s2.coarse+s1.coarse+s0l.lower  s2.lower+s0l.lower "
-    "s2.coarse+s1l.lower+s0.coarse  s2.coarse+s1r.lower+s0.coarse "
-    "s2.coarse+s2l.tag+s1.coarse+s0.coarse  s2.coarse+s2r.tag+s1.coarse+s0.coarse "
+    "s0.coarse+s0l.tag+b0.tag s0.coarse+s0r.tag+b0.tag s0.coarse+s0l.lower+b0.lower "
+    "s0.coarse+s0r.lower+b0.tag s2.coarse+s1.coarse+s0l.lower s2.lower+s0l.lower "
+    "s2.coarse+s1l.lower+s0.coarse s2.coarse+s1r.lower+s0.coarse "
+    "s2.coarse+s2l.tag+s1.coarse+s0.coarse s2.coarse+s2r.tag+s1.coarse+s0.coarse "
     # the innermost ones, and the dependents of dependents
-    "s0.tag+s0li.tag+s1.coarse  s0.tag+s0ri.tag+s1.coarse  s1.tag+s1li.tag+s0.coarse "
-    "s1.tag+s1ri.tag+s0.coarse  s0.coarse+s0l.coarse+s0ll.tag  s1.coarse+s1r.coarse+s1rr.tag "
+    "s0.tag+s0li.tag+s1.coarse s0.tag+s0ri.tag+s1.coarse s1.tag+s1li.tag+s0.coarse "
+    "s1.tag+s1ri.tag+s0.coarse s0.coarse+s0l.coarse+s0ll.tag s1.coarse+s1r.coarse+s1rr.tag "
 )
 
 SURROUNDINGS = _listed(
     # the ends of each phrase, and its head's neighbours
-    "s0first.lower+s1.coarse+s0.coarse  s1last.lower+s1.coarse+s0.coarse "
-    "s0last.lower+s0.coarse+b0.tag  s1first.lower+s1.coarse+s0.coarse "
-    "s1last.tag+s0first.tag+s1.coarse+s0.coarse  s1last.lower+s0first.lower "
-    "s0last.tag+b0.tag+s1.coarse  s1.tag+s1next.tag+s0prev.tag+s0.tag "
-    "s1prev.coarse+s1.coarse+s0.coarse+s0next.coarse  s1prev.tag+s1.tag+s0prev.tag+s0.tag "
+    "s0first.lower+s1.coarse+s0.coarse s1last.lower+s1.coarse+s0.coarse "
+    "s0last.lower+s0.coarse+b0.tag s1first.lower+s1.coarse+s0.coarse "
+    "s1last.tag+s0first.tag+s1.coarse+s0.coarse s1last.lower+s0first.lower "
+    "s0last.tag+b0.tag+s1.coarse s1.tag+s1next.tag+s0prev.tag+s0.tag "
+    "s1prev.coarse+s1.coarse+s0.coarse+s0next.coarse s1prev.tag+s1.tag+s0prev.tag+s0.tag "
     "s1.tag+s1next.tag+s0.tag+s0next.tag "
     # distances, and numbers of dependents
-    "distance+s0.tag+s1.tag  distance+s0.lower  distance+s1.lower "
-    "distance+s0.coarse+s1.coarse+s0l.coarse  gap+s0.tag+b0.tag "
-    "remaining+b0.lower+s2.coarse+s1.coarse  remaining+s0.coarse+s1.coarse "
-    "s0.tag+s0_lefts+s0_rights  s1.tag+s1_lefts+s1_rights  s0.lower+s0_lefts  s0.lower+s0_rights "
-    "s1.lower+s1_lefts  s1.lower+s1_rights "
+    "distance+s0.tag+s1.tag distance+s0.lower distance+s1.lower "
+    "distance+s0.coarse+s1.coarse+s0l.coarse gap+s0.tag+b0.tag "
+    "remaining+b0.lower+s2.coarse+s1.coarse remaining+s0.coarse+s1.coarse "
+    "s0.tag+s0_lefts+s0_rights s1.tag+s1_lefts+s1_rights s0.lower+s0_lefts s0.lower+s0_rights "
+    "s1.lower+s1_lefts s1.lower+s1_rights "
 )
 
 PARSER = WORDS_AND_TAGS + DEPENDENTS + SURROUNDINGS
 
 LABELLER = _listed(
     # the word and its head
-    "bias  this.lower+side  this.tag+side  head.lower+side  this.tag+head.tag+side "
-    "this.lower+head.tag+side  this.tag+head.lower+side  this.lower+head.lower "
-    "this.coarse+head.coarse+side+distance  this.suffix3+this.coarse+side "
+    "bias this.lower+side this.tag+side head.lower+side this.tag+head.tag+side "
+    "this.lower+head.tag+side this.tag+head.lower+side this.lower+head.lower "
+    "this.coarse+head.coarse+side+distance this.suffix3+this.coarse+side "
     "this.shape+this.coarse+head.shape+head.coarse+side "
     # its dependents
-    "this.tag+first.tag+head.coarse+side  this.coarse+first.lower+head.coarse+side "
-    "this.coarse+first.lower+head.lower  this.lower+first.lower "
-    "this.coarse+first.tag+second.tag+side  this.coarse+second.lower+head.coarse "
-    "this.coarse+last.tag+head.coarse+side  this.lower+size+side  this.tag+size+head.coarse+side "
+    "this.tag+first.tag+head.coarse+side this.coarse+first.lower+head.coarse+side "
+    "this.coarse+first.lower+head.lower this.lower+first.lower "
+    "this.coarse+first.tag+second.tag+side this.coarse+second.lower+head.coarse "
+    "this.coarse+last.tag+head.coarse+side this.lower+size+side this.tag+size+head.coarse+side "
     # the rest of its head's family
-    "this.coarse+head.coarse+elder.tag+side  this.coarse+head.coarse+younger.tag+side "
-    "this.coarse+head.coarse+elder.lower+side  this.coarse+head.tag+younger.lower+side "
-    "this.coarse+head.coarse+elder.coarse+younger.coarse+side  this.lower+younger.tag+head.tag "
+    "this.coarse+head.coarse+elder.tag+side this.coarse+head.coarse+younger.tag+side "
+    "this.coarse+head.coarse+elder.lower+side this.coarse+head.tag+younger.lower+side "
+    "this.coarse+head.coarse+elder.coarse+younger.coarse+side this.lower+younger.tag+head.tag "
     "this.coarse+head.lower+younger.coarse+younger_first.coarse+side "
     "this.coarse+head.lower+elder.coarse+elder_first.coarse+side "
     "this.coarse+head.coarse+grand.coarse+side "
     "this.coarse+head.tag+head_first.tag+head_second.tag+side "
-    "this.coarse+head.tag+head_second.lower+side  this.coarse+head.coarse+head_first.lower+side "
+    "this.coarse+head.tag+head_second.lower+side this.coarse+head.coarse+head_first.lower+side "
     "this.coarse+head.coarse+head_last.coarse+side "
     # its neighbours
-    "prev.tag+this.tag+next.tag  prev.lower+this.tag  next.lower+this.tag "
+    "prev.tag+this.tag+next.tag prev.lower+this.tag next.lower+this.tag "
 )
 
 ARBITER = _listed(
     # the votes
-    "share  fine_share  winner+share  vote1+vote2+vote3  share+this.coarse "
-    "share+this.coarse+head.coarse+side  vote1  vote2  vote3  vote1+this.coarse "
-    "vote2+this.coarse  vote3+this.coarse  vote1+side+head.coarse  vote2+side+head.coarse "
-    "vote3+side+head.coarse  vote1+distance+side  vote2+distance+side  vote3+distance+side "
+    "share fine_share winner+share vote1+vote2+vote3 share+this.coarse "
+    "share+this.coarse+head.coarse+side vote1 vote2 vote3 vote1+this.coarse vote2+this.coarse "
+    "vote3+this.coarse vote1+side+head.coarse vote2+side+head.coarse vote3+side+head.coarse "
+    "vote1+distance+side vote2+distance+side vote3+distance+side "
     # the arc
-    "this.tag+head.tag+distance+side  this.coarse+head.coarse+distance+side "
-    "this.lower+head.coarse+side  this.coarse+head.lower+side  this.lower+head.lower "
-    "this.shape+head.shape+this.coarse+head.coarse+side  this.suffix3+head.suffix3+first.coarse "
+    "this.tag+head.tag+distance+side this.coarse+head.coarse+distance+side "
+    "this.lower+head.coarse+side this.coarse+head.lower+side this.lower+head.lower "
+    "this.shape+head.shape+this.coarse+head.coarse+side this.suffix3+head.suffix3+first.coarse "
     "this.coarse+head.coarse+rivals+side+first.coarse "
     "this.coarse+head.coarse+marks+side+first.coarse "
     "prev.tag+this.coarse+head.coarse+head_prev.tag "
@@ -147,16 +143,16 @@ ARBITER = _listed(
     "next.tag+this.coarse+head.coarse+head_prev.tag "
     "next.tag+this.coarse+head.coarse+head_next.tag "
     # the families at both its ends
-    "first.lower+head.lower  first.lower+head.tag+this.coarse+side "
-    "first.lower+this.lower+head.coarse  first.lower+head.coarse+distance+side "
-    "this.tag+head.tag+grand.coarse+side  this.coarse+head.coarse+sibling.coarse+side "
-    "this.tag+head.tag+sibling.tag+side  first.lower+sibling_first.lower+head.coarse "
+    "first.lower+head.lower first.lower+head.tag+this.coarse+side "
+    "first.lower+this.lower+head.coarse first.lower+head.coarse+distance+side "
+    "this.tag+head.tag+grand.coarse+side this.coarse+head.coarse+sibling.coarse+side "
+    "this.tag+head.tag+sibling.tag+side first.lower+sibling_first.lower+head.coarse "
     "first.lower+head_first.lower+this.coarse+head.coarse "
     "first.tag+head_first.tag+this.coarse+head.coarse+side "
     "second.tag+head_second.tag+this.tag+head.tag "
     "first.tag+second.tag+this.coarse+head.coarse+side "
     "head_first.tag+head_second.tag+this.coarse+head.coarse+side "
-    "last.tag+head_last.tag+this.coarse+head.coarse  this.lower+sibling.coarse+head.coarse+side "
-    "this.lower+head_last.lower+head.coarse  this.lower+head_first.lower+grand.coarse "
+    "last.tag+head_last.tag+this.coarse+head.coarse this.lower+sibling.coarse+head.coarse+side "
+    "this.lower+head_last.lower+head.coarse this.lower+head_first.lower+grand.coarse "
     "grand.lower+first.lower+head.coarse "
 )

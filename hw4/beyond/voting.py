@@ -1,5 +1,6 @@
 """One tree from the weighted arcs of many parses."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class Ballot(NamedTuple):
     votes: Floats  # parsers × arcs: the share of each beam's probability that has the arc
 
 
-def count(beams: list[Beams]) -> Ballot:
+def count(beams: Sequence[Beams]) -> Ballot:
     """The arcs of several parsers' beams for one corpus."""
     span, arcs, shares = max(beam.heads.max() for beam in beams) + 1, [], []
     for beam in beams:
