@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from hw4.corpus import Bools, Floats, Ints
 from hw4.features import ABSENT_CODE, Events, Plan, atoms_of, fill_keys, key_space
@@ -97,6 +98,12 @@ class Design:
                 "count": self.observed.astype(int),
             }
         )
+
+
+def indicators(rows: Ints, width: int) -> "sparse.csr_array[np.float64]":
+    """A matrix whose i-th row counts how often each column is named in `rows[i]`."""
+    starts = np.arange(len(rows) + 1) * rows.shape[1]
+    return sparse.csr_array((np.ones(rows.size), rows.ravel(), starts), (len(rows), width))
 
 
 @kernel

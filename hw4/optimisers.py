@@ -17,11 +17,14 @@ from scipy import optimize, special
 from threadpoolctl import ThreadpoolController
 
 from hw4.corpus import Floats
-from hw4.design import Design
+from hw4.design import Design, indicators
 from hw4.errors import Hw4Error
 from hw4.model import Model
 from hw4.objective import Evaluation, Objective
 from hw4.threads import progress
+
+COMMON_PREDICATES = 300
+SAMPLED_EVENTS = 50_000
 
 _libraries = cache(ThreadpoolController)
 
@@ -93,22 +96,41 @@ class _Run:
         return Fit(self.objective.design.model(self.weights), self.weights, history, reason)
 
 
-def _scales(objective: Objective) -> Floats:
-    """About 1 / √curvature for each weight, from how often its predicate is true.
+def _preconditioner(objective: Objective) -> Callable[[Floats], Floats]:
+    """A symmetric linear map, about (Q's curvature)^−½, from the search's variables to weights.
 
-    A predicate's weights share one scale. Adding the same amount to all of them changes no
-    probability, and unequal scales would send the search wandering in that flat direction.
+    A predicate's weights are all treated alike. Adding the same amount to each of them changes no
+    probability, and unequal treatment would send the search wandering in that flat direction.
     """
-    design = objective.design
+    design, ridge = objective.design, 2 * objective.penalty
+    owners = np.nonzero(design.kept)[0]
     frequency = np.bincount(design.rows.ravel(), minlength=len(design.kept))
-    curvature = 0.3 * frequency[np.nonzero(design.kept)[0]] ** 0.8 + 2 * objective.penalty
-    scales: Floats = curvature**-0.5
-    return scales
+    curvature = 0.15 * frequency**0.9  # less than linear, as common cases are predicted more surely
+    scales = (curvature[owners] + ridge) ** -0.5
+
+    # Common predicates that go together, as "the" does with its tag, make Q's narrowest valleys.
+    complete = np.flatnonzero(design.kept.all(axis=1))
+    common = complete[np.argsort(-frequency[complete], kind="stable")[:COMMON_PREDICATES]]
+    # An odd stride, because the parser's events come in pairs.
+    sample = design.rows[:: len(design.rows) // SAMPLED_EVENTS | 1]
+    true = indicators(sample, len(design.kept))[:, common]
+    together = (true.T @ true).toarray()
+    lengths = np.sqrt(curvature[common] / together.diagonal().clip(1))
+    values, vectors = np.linalg.eigh(together * np.outer(lengths, lengths))
+    mixing = (vectors / np.sqrt(values + max(ridge, 1))) @ vectors.T
+    mixed = np.searchsorted(owners, common)[:, None] + np.arange(design.kept.shape[1])
+
+    def apply(variables: Floats) -> Floats:
+        weights: Floats = scales * variables
+        weights[mixed] = mixing @ variables[mixed]
+        return weights
+
+    return apply
 
 
 def _with_scipy(
     objective: Objective,
-    method: Any,
+    method: str,
     options: dict[str, float],
     *,
     start: Floats | None = None,
@@ -117,37 +139,34 @@ def _with_scipy(
     preconditioned: bool = True,
 ) -> Fit:
     run = _Run(objective, start, tolerance)
-    origin, scales = run.weights, _scales(objective) if preconditioned else 1.0
+    origin = run.weights
 
-    def value_and_gradient(scaled: Any) -> tuple[float, Any]:
-        at = run.evaluate(origin + scales * scaled)
-        return at.value, scales * at.gradient
+    def value_and_gradient(variables: Floats) -> tuple[float, Floats]:
+        at = run.evaluate(origin + reshape(variables))
+        return at.value, reshape(at.gradient)
 
-    def after_iteration(scaled: Any) -> None:
-        run.accept(origin + scales * scaled)
+    def after_iteration(variables: Floats) -> None:
+        run.accept(origin + reshape(variables))
         step()
         if run.converged:
             raise StopIteration
 
     # BLAS threads spin between calls, and would take cores from the objective.
     with _libraries().limit(limits=1, user_api="blas"), progress("fitting") as step:
+        reshape = _preconditioner(objective) if preconditioned else lambda variables: variables
         run.accept(origin)
         if not run.converged:
-            settings: Any = {"maxiter": iterations, "gtol": 0, **options}
-            optimize.minimize(
-                value_and_gradient,
-                np.zeros(len(origin)),
-                method=method,
-                jac=True,
-                callback=after_iteration,
-                options=settings,
-            )
+            settings: dict[str, Any] = {"method": method, "jac": True, "callback": after_iteration}
+            settings["options"] = {"maxiter": iterations, "gtol": 0, **options}
+            optimize.minimize(value_and_gradient, np.zeros(len(origin)), **settings)
     return run.finish(iterations)
 
 
 def lbfgs(objective: Objective, **settings: Any) -> Fit:
     """SciPy's limited-memory BFGS. Settings: start, tolerance, iterations, preconditioned."""
-    return _with_scipy(objective, "L-BFGS-B", {"ftol": 0}, **settings)
+    # With many weights, going through a long memory costs more than the evaluations that it saves.
+    memory = 10 if objective.design.size < 100_000 else 5
+    return _with_scipy(objective, "L-BFGS-B", {"ftol": 0, "maxcor": memory}, **settings)
 
 
 def conjugate_gradient(objective: Objective, **settings: Any) -> Fit:

@@ -9,10 +9,14 @@ from hw4.errors import Hw4Error
 from hw4.objective import Objective
 
 
-@pytest.fixture(scope="module", params=["three actions", "many tags"])
+@pytest.fixture(scope="module", params=["three actions", "many templates", "many tags"])
 def design(request, twt):
     if request.param == "three actions":
         return assignment.design(twt.train[:40], cutoff=2)
+    if request.param == "many templates":  # large bundles, and no bias
+        affixes = [f"s0.{end}{n}" for end in ("prefix", "suffix") for n in (1, 2, 3, 4)]
+        templates = [*affixes, "s0.word", "s0.tag", "s1.tag+s0.tag", "s1.word+s0.tag", "b0.tag"]
+        return assignment.design(twt.train[:40], templates, cutoff=2)
     return ratnaparkhi.design(twt.train[:400])
 
 

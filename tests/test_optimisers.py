@@ -99,6 +99,12 @@ def test_the_history_tells_what_happened(actions, optimiser):
     assert found.final.gradient_norm == pytest.approx(np.linalg.norm(at.gradient))
 
 
+def test_preconditioning_saves_half_of_the_evaluations(twt):
+    design = assignment.design(twt.train)
+    plain, preconditioned = (fit(design, 10, preconditioned=each) for each in (False, True))
+    assert preconditioned.final.evaluations < plain.final.evaluations / 2
+
+
 def test_a_warm_start_reaches_the_same_optimum_and_is_left_unchanged(actions):
     start = fit(actions, 11).weights
     before = start.copy()
