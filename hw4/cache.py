@@ -1,10 +1,13 @@
 """Fitted models kept on disk, under a hash of the data, the settings and the code."""
 
+import os
 import pickle
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from importlib.metadata import version
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 import joblib
@@ -14,6 +17,8 @@ from hw4.files import PACKAGE, atomic_write, cache_folder, digest
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+MAX_BYTES = 500_000_000
+
 _CODE = (
     digest(path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE / "report"),
     [sys.version, *map(version, ["numba", "numpy", "scipy"])],
@@ -22,6 +27,20 @@ _CODE = (
 
 def _is_ours(function: object) -> bool:
     return getattr(function, "__module__", "").startswith("hw4.")
+
+
+def _trim(folder: Path) -> None:
+    """Remove the results used longest ago until the rest fit in MAX_BYTES. The latest stays."""
+    found = []
+    for path in folder.glob("*.pickle"):
+        with suppress(FileNotFoundError):  # another process is trimming too
+            status = path.stat()
+            found.append((status.st_mtime_ns, status.st_size, path))
+    total = sum(size for _, size, _ in found)
+    for _, size, path in sorted(found)[:-1]:
+        if total > MAX_BYTES:
+            path.unlink(missing_ok=True)
+            total -= size
 
 
 def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -36,13 +55,15 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             return function(*args, **kwargs)
         key = joblib.hash((_CODE, function, args, kwargs))
         path = cache_folder() / "models" / f"{key}.pickle"
-        if path.exists():
+        with suppress(FileNotFoundError):
             result: Result = pickle.loads(path.read_bytes())
+            os.utime(path)
             return result
         result = function(*args, **kwargs)
         path.parent.mkdir(exist_ok=True)
         with atomic_write(path) as file:
             pickle.dump(result, file)
+        _trim(path.parent)
         return result
 
     return lookup

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hw4 import assignment, cache, files, optimisers
+from hw4 import assignment, cache, files, optimisers, spelling
 from hw4.cache import cached
 from hw4.corpus import Corpus
 from hw4.errors import Hw4Error
@@ -91,6 +91,21 @@ def test_a_failure_is_not_stored(stored):
     with pytest.raises(Hw4Error):
         cached(assignment.train)(sentence(), penalty=-1.0)
     assert stored() == 0
+
+
+def test_a_full_cache_drops_what_was_used_longest_ago(stored, tmp_path, monkeypatch):
+    def store(word):
+        before = set(tmp_path.glob("models/*"))
+        cached(spelling.shape)(word)
+        return set(tmp_path.glob("models/*")) - before
+
+    [first], [second] = store("one"), store("two")
+    os.utime(first, (1, 1))
+    os.utime(second, (2, 2))
+    monkeypatch.setattr(cache, "MAX_BYTES", 2 * first.stat().st_size)
+    assert not store("one")
+    [third] = store("six")
+    assert set(tmp_path.glob("models/*")) == {first, third}
 
 
 def test_editing_the_package_misses_but_editing_the_plots_does_not(copy):
