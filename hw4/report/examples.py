@@ -1,4 +1,4 @@
-"""The sentences that the chapters follow by hand, and the tables that follow them."""
+"""What the chapters share: their example sentences, and what they must say of a treebank."""
 
 from collections.abc import Iterator
 
@@ -8,11 +8,13 @@ import pandas as pd
 from hw4 import oracle
 from hw4.corpus import Corpus, Ints
 from hw4.features import BIAS, ROOT, atoms_of
+from hw4.report.wording import percent
 from hw4.transitions import ACTIONS, FLOOR, SHIFT, START, STATE, States, apply, arc, begin
 from hw4.treebanks import Treebank
 
 IDEAL_LENGTH = 6
 MOST = 50
+MOST_FOREIGN_TAGS = 0.05
 
 # Word/tag/head. With no prepositions, auxiliaries or conjunctions, on whose heads the English
 # treebanks disagree, each has the same tree under the conventions of both.
@@ -38,6 +40,27 @@ def sentences(treebank: Treebank) -> Corpus:
     corpus = treebank.dev if oracle.has_derivation(treebank.dev).any() else treebank.train
     corpus = corpus[oracle.has_derivation(corpus)]
     return corpus[np.argsort(abs(corpus.lengths - IDEAL_LENGTH), kind="stable")[:MOST]]
+
+
+def is_tagged(treebank: Treebank) -> bool:
+    """Whether the training set has tags to tell apart."""
+    return len(treebank.train.column("tag").counts()) > 1
+
+
+def caution(treebank: Treebank) -> str:
+    """A warning, in Markdown, if the treebank's tags are not what the report takes them for."""
+    if not is_tagged(treebank):
+        return (
+            "**Caution:** this treebank has no part-of-speech tags to tell apart, so a tag "
+            "component says only whether its place holds a word."
+        )
+    foreign = np.mean(~treebank.dev.column("tag").isin(treebank.train.column("tag").counts()))
+    if foreign > MOST_FOREIGN_TAGS:
+        return (
+            f"**Caution:** {percent(float(foreign))} of dev words have a gold tag that training "
+            "lacks, so the dev figures partly measure a mismatch between two sets of tags."
+        )
+    return ""
 
 
 def steps(sentence: Corpus, actions: Ints) -> pd.DataFrame:

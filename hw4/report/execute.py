@@ -26,6 +26,8 @@ from tqdm import tqdm
 from hw4 import files
 from hw4.errors import Hw4Error
 
+NOT_APPLICABLE = "NotApplicable"
+
 
 @dataclass(frozen=True)
 class Notebook:
@@ -64,6 +66,11 @@ class Notebook:
 
 def has_tag(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", [])
+
+
+def ends_chapter(output: NotebookNode) -> bool:
+    """Whether `show.not_applicable` made this output."""
+    return bool(output.get("ename") == NOT_APPLICABLE)
 
 
 def role(output: NotebookNode) -> str | None:
@@ -115,6 +122,7 @@ class _Runner:
         """Give the notebook its outputs, from its last run if nothing that they rest on changed."""
         cells = [copy.deepcopy(cell) for cell in notebook.code_cells]
         for cell in cells:
+            cell.outputs, cell.execution_count = [], None  # a run may end before it reaches them
             if has_tag(cell, "parameters"):
                 cell.source += "".join(
                     f"\n{name} = {value!r}"
@@ -174,6 +182,8 @@ class _Runner:
             try:
                 client.execute(cwd=folder, env=_environment(folder), cleanup_kc=True)
             except CellExecutionError as error:
+                if error.ename == NOT_APPLICABLE:
+                    return
                 cause = f"{error.ename}: {error.evalue}"
                 raise Hw4Error(f"{notebook.place(started[-1])} failed with {cause}") from None
             except DeadKernelError:

@@ -12,7 +12,7 @@ from typing import Any
 from nbformat import NotebookNode
 
 from hw4.errors import Hw4Error
-from hw4.report.execute import Notebook, has_tag, role
+from hw4.report.execute import Notebook, ends_chapter, has_tag, role
 
 TEMPLATES = Path(__file__).parent / "templates"
 FIRST_BEYOND = 6
@@ -44,7 +44,8 @@ def results(chapters: Sequence[Notebook]) -> dict[str, Any]:
 def markdown(chapters: Sequence[Notebook], folder: Path) -> str:
     """The report's text. Its pictures are written to `folder`."""
     numbers = [chapter.chapter or 0 for chapter in chapters]
-    parts = dict(PARTS) if max(numbers) >= FIRST_BEYOND else {}
+    beyond = max(numbers) >= FIRST_BEYOND
+    parts = dict(PARTS) if beyond else {}
     blocks = []
     for number, chapter in zip(numbers, chapters, strict=True):
         for start in [start for start in parts if start <= number]:
@@ -55,6 +56,7 @@ def markdown(chapters: Sequence[Notebook], folder: Path) -> str:
         )
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in LIBRARIES)
     closing = (TEMPLATES / "references.md").read_text("utf-8").replace("{versions}", versions)
+    closing = re.sub("<!-- beyond -->\n(.*?)<!-- end -->", r"\1" * beyond, closing, flags=re.DOTALL)
     return "\n\n".join([*blocks, _div(".references", closing)])
 
 
@@ -82,6 +84,8 @@ def _blocks(chapter: Notebook, folder: Path) -> Iterator[str]:
             yield _fenced("python", cell.source)
         else:
             folded.append(_fenced("python", cell.source))
+        if any(map(ends_chapter, cell.outputs)):
+            break
         for output in cell.outputs:
             if role(output) == "unanswered":
                 raise Hw4Error(

@@ -14,7 +14,7 @@ import re
 import textwrap
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import pandas as pd
 from IPython.display import DisplayHandle, display
@@ -35,6 +35,7 @@ __all__ = [
     "code",
     "count",
     "figure",
+    "not_applicable",
     "number",
     "percent",
     "points",
@@ -70,6 +71,19 @@ def answer(markdown: str | None = None) -> None:
         display(data, metadata=metadata, raw=True)
     else:
         _answer_place.update(data, metadata=metadata, raw=True)
+
+
+class NotApplicable(Exception):
+    """Ends a chapter's run without failing it."""
+
+    def _render_traceback_(self) -> list[str]:
+        return ["The rest of this chapter does not apply to this treebank."]
+
+
+def not_applicable(reason: str) -> NoReturn:
+    """End the chapter here, with `reason` as its answer. The report leaves out the later cells."""
+    answer(reason)
+    raise NotApplicable
 
 
 def table(

@@ -124,6 +124,14 @@ def test_a_failure_names_its_cell_and_leaves_the_last_report(project):
     assert build(FOLDER, homework=True).parent.name == "homework"
 
 
+def test_a_chapter_that_does_not_apply_says_why_and_ends(project):
+    write_notebook("01-data.ipynb", OPENING, "show.not_applicable('Too' + ' small.')", "1 / 0")
+    page = build(FOLDER).with_suffix(".html").read_text()
+    assert re.search(r'class="answer">\s*<p>Too small', page)
+    assert "1 / 0" not in re.sub("<[^>]*>", "", page)
+    assert "NotApplicable" not in page
+
+
 def test_publishing_stores_outputs_and_keeps_the_source(project, monkeypatch):
     small = builder.treebanks.load(FOLDER)
     monkeypatch.setattr(builder.treebanks, "load", lambda name: small)

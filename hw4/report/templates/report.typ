@@ -96,8 +96,8 @@
     drawing
     caption(words)
   })
-  let tall = measure(whole, width: 15.6cm).height > 10.5cm
-  if tall { place(bottom, float: true, whole) } else { whole }
+  let tall = measure(whole, width: 15.6cm).height > 8.5cm
+  if tall { place(auto, float: true, clearance: 2em, whole) } else { whole }
 }
 
 #let captioned-table(name, words, body) = context {
@@ -123,16 +123,24 @@
     let slack = (page.width - least.sum()) / calc.max(natural.sum() - least.sum(), 0.1pt)
     let factor = calc.min(1, page.width / least.sum())
     set text(10pt * factor)
+    // An unseen last column ties the first rows together, and the last, so none is left alone.
+    let tied = rows.enumerate().map(((y, row)) => {
+      if rows.len() < 6 or (y >= 3 and y < rows.len() - 3) { row + ([],) }
+      else if y in (0, rows.len() - 3) { row + (table.cell(rowspan: 3, breakable: false)[],) }
+      else { row }
+    })
     block(width: 100%, align(center, table(
-      columns: least.zip(natural).map(((a, b)) => factor * (a + calc.clamp(slack, 0, 1) * (b - a))),
-      align: (x, y) => sides.at(x) + if y == 0 { bottom } else { top },
+      columns: least.zip(natural).map(((a, b)) => factor * (a + calc.clamp(slack, 0, 1) * (b - a)))
+        + (0pt,),
+      align: (x, y) => sides.at(x, default: left) + if y == 0 { bottom } else { top },
       inset: (x: gap / 2 * factor, y: 0.42em),
       stroke: none,
       fill: (_, y) => if rows.len() > 5 and y > 0 and calc.even(y) { rgb("f6f8fa") },
       table.header(
-        table.hline(stroke: 0.8pt + ink), ..header.map(strong), table.hline(stroke: 0.4pt + ink),
+        table.hline(stroke: 0.8pt + ink), ..header.map(strong), [],
+        table.hline(stroke: 0.4pt + ink),
       ),
-      ..rows.flatten(),
+      ..tied.flatten(),
       table.hline(stroke: 0.8pt + ink),
     )))
   })
