@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -68,7 +68,8 @@ class Column:
 
     def coded(self, codes: Mapping[str, int], default: int = -1) -> Ints:
         """Each word's value as its number in `codes`."""
-        return np.array([codes.get(value, default) for value in self.values], np.int32)[self.ids]
+        numbers = map(codes.get, self.values, repeat(default))
+        return np.fromiter(numbers, np.int32, len(self.values))[self.ids]
 
     def counts(self) -> Counter[str]:
         """How often each value occurs."""
@@ -164,17 +165,17 @@ class Corpus:
     @property
     def lengths(self) -> Ints:
         """The number of words in each sentence."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def sentence_ids(self) -> Ints:
         """The sentence that each word is in."""
-        return np.repeat(np.arange(len(self)), self.lengths)
+        return np.arange(len(self)).repeat(self.lengths)
 
     @property
     def positions(self) -> Ints:
         """Each word's place in its sentence, from 1."""
-        return np.arange(1, self.size + 1) - np.repeat(self.offsets[:-1], self.lengths)
+        return np.arange(1, self.size + 1) - self.offsets[:-1].repeat(self.lengths)
 
     def column(self, name: str) -> Column:
         """A stored column, or one derived from them.

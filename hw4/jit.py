@@ -27,7 +27,9 @@ def kernel(function: Function) -> Function:
     """
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_FOLDER)
     try:
-        compiler = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+        # "reassoc" lets a sum be taken several terms at a time.
+        settings = {"error_model": "numpy", "fastmath": {"reassoc"}, "_nrt": False}
+        compiler = numba.njit(cache=True, nogil=True, **settings)
         return cast(Function, compiler(function))
     finally:
         numba.config.CACHE_DIR = theirs

@@ -136,11 +136,28 @@ def score(scorer: Scorer, table: Ints, places: Ints) -> None:
             a, b, c = a + weights[start], b + weights[start + middle], c + weights[start + last]
         totals[0], totals[middle], totals[last] = a, b, c
     else:
-        for start in scorer.starts:
-            for y in range(len(totals)):
-                totals[y] += weights[start + np.uint64(y)]
+        starts = scorer.starts
+        for at in range(3, len(starts), 4):  # four runs at once wait for memory together
+            p, q, r, s = starts[at - 3], starts[at - 2], starts[at - 1], starts[at]
+            for y in range(np.uint64(len(totals))):
+                totals[y] += weights[p + y] + weights[q + y] + weights[r + y] + weights[s + y]
+        for start in starts[len(starts) // 4 * 4 :]:
+            for y in range(np.uint64(len(totals))):
+                totals[y] += weights[start + y]
     for y in range(len(totals)):
         scorer.scores[y] = scorer.unit * totals[y]
+
+
+@kernel
+def _exp(x: np.float32) -> np.float32:
+    """eˣ for x ≤ 0, to within 10⁻⁵. Unlike the library's, it is done for many classes at once."""
+    one, x = np.float32(1), max(x, np.float32(-32)) * np.float32(1 / 16)
+    series = one
+    for n in range(6, 0, -1):
+        series = one + x * series * np.float32(1 / n)
+    for _ in range(4):
+        series *= series
+    return series
 
 
 @kernel
@@ -150,9 +167,8 @@ def normalise(scores: Floats) -> None:
     for value in scores:
         top = max(top, value)
     total = np.float32(0)
-    for value in scores:
-        if value > top - 20:  # anything lower is lost in rounding, and exp is slow
-            total += np.exp(value - top)
+    for y in range(len(scores)):
+        total += _exp(scores[y] - top)
     log_total = np.log(total)
     for y in range(len(scores)):
         scores[y] = scores[y] - top - log_total

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hw4 import tagger
-from hw4.corpus import Column, Corpus
+from hw4.corpus import Column, Corpus, Ints
 from hw4.features import Context, Events
 from hw4.model import Model
 from hw4.spelling import ABSENT
@@ -92,9 +92,9 @@ class RatnaparkhiTagger(Tagger):
     def __repr__(self) -> str:
         return f"<a tagger with {len(self.model.classes):,} tags and a beam of {self.width}>"
 
-    def prepare(self, corpus: Corpus) -> Corpus:
-        """The corpus with the columns that the model reads."""
-        return prepare(corpus, self.model)
+    def table(self, corpus: Corpus) -> Ints:
+        """Any corpus as the model reads it."""
+        return super().table(prepare(corpus, self.model))
 
     def events(self, corpus: Corpus, tags: Column) -> Events:
         """Each word's context when the words before it have these tags."""

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from types import MappingProxyType
 
 ABSENT = ""  # a component with this value fires no feature
@@ -23,12 +23,12 @@ class _Kinds(dict[int, str]):
 
 
 _KINDS = _Kinds()
-_REPEATS = re.compile(r"(.)(?=\1)")
+_without_repeats = lru_cache(1 << 12)(partial(re.compile(r"(.)(?=\1)").sub, ""))
 
 
 def shape(word: str) -> str:
     """The word's runs of capitals, letters and digits: "Aa-0" for "Covid-19"."""
-    return _REPEATS.sub("", word.translate(_KINDS))
+    return _without_repeats(word.translate(_KINDS))
 
 
 def _affix(length: int, part: slice) -> Callable[[str], str]:

@@ -60,13 +60,13 @@ class Tagger:
         allowed[-1] = True
         return {word: entry for entry, word in enumerate(dictionary)}, allowed
 
-    def prepare(self, corpus: Corpus) -> Corpus:
-        """The corpus with the columns that the model reads."""
-        return corpus
+    def table(self, corpus: Corpus) -> Ints:
+        """The corpus as the model reads it."""
+        return self.model.context.table(corpus)
 
     def tag(self, corpus: Corpus, table: Ints | None = None) -> Tagging:
-        """The best tags for a corpus, whose `Context.table` may be at hand."""
-        codes = self.model.context.table(self.prepare(corpus)) if table is None else table
+        """The best tags for a corpus, whose `table` may be at hand."""
+        codes = self.table(corpus) if table is None else table
         numbers, allowed = self._allowed
         unlisted = np.full(corpus.size, -1, np.int32)
         entries = corpus.column(self.key).coded(numbers) if numbers else unlisted

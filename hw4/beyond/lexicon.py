@@ -33,10 +33,8 @@ class Lexicon:
         words, lower = corpus.column("word"), corpus.column("lower")
         of_word, of_lower = _ranked(words, tags), _ranked(lower, tags)
         is_lower = words.isin(word for word in words.values if word == word.lower())
-        small, capital = (
-            lower[is_lower].counts(),
-            lower[~is_lower & (corpus.positions > 1)].counts(),
-        )
+        small = lower[is_lower].counts()
+        capital = lower[~is_lower & (corpus.positions > 1)].counts()
         by_word = {
             "usual": {word: seen[0][0] for word, seen in of_word.items()},
             "ranking": {
@@ -51,17 +49,19 @@ class Lexicon:
         }
         return cls(by_word, by_lower)
 
+    @property
+    def words(self) -> list[str]:
+        """The words that have entries."""
+        return list(self.by_word["usual"])
+
     def columns(self, corpus: Corpus) -> dict[str, Column]:
         """Those columns, and two more.
 
         known  the word's lower case, if the lexicon has it
         stem   an ending, and the usual tag of the known word that is left without it
         """
-        word, lower, usual = (
-            corpus.column("word"),
-            corpus.column("lower"),
-            self.by_lower["usual_lower"],
-        )
+        word, lower = corpus.column("word"), corpus.column("lower")
+        usual = self.by_lower["usual_lower"]
 
         def stem(word: str) -> str:
             for cut in range(len(word) - 1, max(MIN_STEM, len(word) - 4) - 1, -1):
@@ -77,14 +77,10 @@ class Lexicon:
         # For the words on either side, an unknown word's spelling is the next best thing to a tag.
         pairs = zip(corpus.column("shape").values, lower.values, strict=True)
         looks = [UNKNOWN + shape[:3] + spelt[-1] for shape, spelt in pairs]
+        usual_or_looks = _first_known(found["usual_lower"].values, looks)
         return found | {
             "options": Column(word.ids, _first_known(found["options"].values, looks)),
-            "usual": Column(
-                word.ids,
-                _first_known(
-                    found["usual"].values, _first_known(found["usual_lower"].values, looks)
-                ),
-            ),
+            "usual": Column(word.ids, _first_known(found["usual"].values, usual_or_looks)),
             "known": lower.map(lambda spelt: spelt if spelt in usual else UNKNOWN),
             "stem": lower.map(stem),
         }
@@ -106,20 +102,13 @@ def held_out_columns(corpus: Corpus, tags: Column) -> dict[str, Column]:
 
 def style(corpus: Corpus) -> Column:
     """How much of each word's sentence is capitalised, and whether the word comes first."""
-    shapes = corpus.column("shape")
-    capital, small = (
-        np.bincount(
-            corpus.sentence_ids, shapes.isin(s for s in set(shapes.values) if s[0] == letter)
-        )
-        for letter in "Aa"
-    )
-    kind = (
-        (capital > 0).astype(np.int32)
-        + (capital > 1) * (capital > small / 2)
-        + (capital > 2 * small)
-    )
+    shapes, sentence_ids = corpus.column("shape"), corpus.sentence_ids
+    initials = Column(shapes.ids, [shape[0] for shape in shapes.values]).coded({"A": 0, "a": 1}, 2)
+    capital, small = (np.bincount(sentence_ids, initials == case) for case in (0, 1))
+    many, most = (capital > 1) & (capital > small / 2), capital > 2 * small
+    kind = (capital > 0).astype(np.int32) + many + most
     names = [f"{k} capitals{p}" for k in ("no", "few", "many", "most") for p in ("", ", first")]
-    return Column(2 * kind[corpus.sentence_ids] + (corpus.positions == 1), names)
+    return Column(2 * kind[sentence_ids] + (corpus.positions == 1), names)
 
 
 def _first_known(values: Sequence[str], others: Sequence[str]) -> list[str]:

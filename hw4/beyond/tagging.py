@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from hw4.beyond import online, templates
 from hw4.beyond.folds import folds
 from hw4.beyond.lexicon import Lexicon, held_out_columns, style
 from hw4.corpus import Column, Corpus, Ints
-from hw4.features import Context, Events
+from hw4.features import NO_WORD, ROOT, UNSEEN_CODE, Context, Events
 from hw4.model import Model
 from hw4.tagger import Tagger
 from hw4.threads import together
@@ -23,13 +23,46 @@ CALIBRATION_WORDS = 2_000  # in each fold
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LexiconTagger(Tagger):
-    """A tagger whose templates may use the columns of its lexicon, and "style"."""
+    """A tagger whose templates may use the columns of its lexicon, and "style".
+
+    `rows` is the table of the lexicon's own words, which would take longer to make than to tag.
+    """
 
     lexicon: Lexicon = field(kw_only=True)
+    rows: Ints = field(kw_only=True)
 
-    def prepare(self, corpus: Corpus) -> Corpus:
-        """The corpus with the columns that the model reads."""
-        return corpus.with_columns(style=style(corpus), **self.lexicon.columns(corpus))
+    @classmethod
+    def of(cls, model: Model, lexicon: Lexicon) -> "LexiconTagger":
+        """The tagger with this model and lexicon."""
+        return cls(model, lexicon=lexicon, rows=_rows(model.context, lexicon, lexicon.words))
+
+    @cached_property
+    def _row_numbers(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.lexicon.words)}
+
+    def table(self, corpus: Corpus) -> Ints:
+        """Any corpus as the model reads it."""
+        context, words = self.model.context, corpus.column("word")
+        numbers = Column(np.arange(len(words.values)), words.values).coded(self._row_numbers)
+        rows, new = self.rows[np.append(numbers, [ROOT, NO_WORD])], np.flatnonzero(numbers < 0)
+        if len(new):
+            unknown = [words.values[at] for at in new.tolist()]
+            rows[new] = _rows(context, self.lexicon, unknown)[:ROOT]
+        table: Ints = rows[np.append(words.ids, [ROOT, NO_WORD])]
+        if "style" in context.codes:
+            styles = style(corpus).coded(context.codes["style"], UNSEEN_CODE)
+            table[:ROOT, list(context.codes).index("style")] = styles
+        return table
+
+
+def _rows(context: Context, lexicon: Lexicon, words: list[str]) -> Ints:
+    """The table of these words, each by itself, with the style still to be filled in."""
+    spelt = Column(np.arange(len(words)), words)
+    alone = Corpus(
+        np.arange(len(words) + 1), {"word": spelt, "style": spelt}, np.zeros(len(words), int)
+    )
+    alone = alone.with_columns(lower=alone.column("lower"), shape=alone.column("shape"))
+    return context.table(alone.with_columns(**lexicon.columns(alone)))
 
 
 def events(corpus: Corpus, tags: Column, chosen: Sequence[str] = templates.TAGGER) -> Events:
@@ -43,7 +76,7 @@ def train(
 ) -> LexiconTagger:
     """A tagger for these tags. Its choices are final, but its probabilities are too sure."""
     model = online.fit(events(corpus, tags, chosen), WEIGHTS_PER_WORD * corpus.size, SCHEDULE, seed)
-    return LexiconTagger(model, lexicon=Lexicon.of(corpus, tags))
+    return LexiconTagger.of(model, Lexicon.of(corpus, tags))
 
 
 def jackknife(corpus: Corpus, tags: Column, seed: int = 0) -> tuple[LexiconTagger, Column]:
@@ -64,9 +97,7 @@ def jackknife(corpus: Corpus, tags: Column, seed: int = 0) -> tuple[LexiconTagge
     )
     guesses, factors = zip(*parts, strict=True)
     calibrated = replace(model, unit=model.unit * float(np.mean(factors)))
-    return LexiconTagger(calibrated, lexicon=lexicon), Column(
-        np.choose(fold, guesses), model.classes
-    )
+    return LexiconTagger.of(calibrated, lexicon), Column(np.choose(fold, guesses), model.classes)
 
 
 def _cooling(model: Model, events: Events, unseen: Ints) -> float:
