@@ -1,27 +1,126 @@
-"""The command line."""
+"""The command line. Each command imports what it needs, so that --help is instant."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
 from hw4.errors import Hw4Error
 
+INTERRUPTED = 130  # as a shell reports Ctrl-C
+_PATH = click.Path(readable=False)  # for completion; the readers say what is wrong with a file
 
-@click.group()
+
+class _Commands(click.Group):
+    """Commands that end in a message, and not a traceback, when a user can mend the cause."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+        except Hw4Error as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from None
+        except MemoryError:
+            raise click.ClickException("there is not enough memory") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="hw4")
 def main() -> None:
     """Maximum-entropy tagging and dependency parsing."""
 
 
 @main.command()
-@click.option("--treebank")
-@click.option("--out", type=click.Path(path_type=Path))
-@click.option("--homework", is_flag=True)
-@click.option("--publish", is_flag=True)
+@click.argument("treebank", metavar="TRAIN", type=_PATH)
+@click.option("--dev", metavar="DEV", type=_PATH, help="Score the model on this file.")
+@click.option(
+    "--preset",
+    type=click.Choice(["best", "fast", "homework"]),
+    default="best",
+    help="The most accurate model (the default), the quickest, or the assignment's.",
+)
+@click.option("--gold-tags", is_flag=True, help="Train the parser on the treebank's own tags.")
+@click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="By default 0.")
+@click.option("-o", "--out", metavar="MODEL", type=_PATH, required=True, help="The file to write.")
+def train(
+    treebank: str, dev: str | None, preset: str, gold_tags: bool, seed: int, out: str
+) -> None:
+    """Train a tagger and parser.
+
+    TRAIN is a treebank file, a folder with train and dev files, or ewt, twt or wsj-sample.
+    """
+    from hw4 import api, files, treebanks
+
+    if out == files.STANDARD:
+        raise Hw4Error("a model cannot go to standard output; give -o a file's name")
+    files.check_output(out, [*treebanks.files_in(treebank), *filter(None, [dev])])
+    corpus, held_out = treebanks.training_data(treebank)
+    held_out = treebanks.read_annotated(dev) if dev else held_out
+    click.echo(f"Training on {corpus.size:,} words, preset {preset}.", err=True)
+    model = api.train(corpus, preset, gold_tags, seed)
+    api.save(model, out)
+    click.echo(f"Saved {click.format_filename(out)}.", err=True)
+    if held_out:
+        keep_tags = gold_tags and held_out.has("tag")
+        click.echo(f"Scores on dev{', given its tags' * keep_tags}:", err=True)
+        _print_scores(api.evaluate(held_out, api.parse(model, held_out, keep_tags)))
+
+
+@main.command()
+@click.argument("model_file", metavar="MODEL", type=_PATH)
+@click.argument("source", metavar="[INPUT|-]", type=_PATH, default="-")
+@click.option("--keep-tags", is_flag=True, help="Parse with the input's own tags.")
+@click.option("--text", is_flag=True, help="The input is running text, as a .txt file is.")
+@click.option("-o", "--out", metavar="OUT", type=_PATH, default="-", help="The file to write.")
+def parse(model_file: str, source: str, keep_tags: bool, text: bool, out: str) -> None:
+    """Tag and parse sentences or running text, and write CoNLL-U.
+
+    By default, this reads standard input and writes to standard output.
+    """
+    from hw4 import api, conllu, files
+
+    files.check_output(out, [model_file, source])
+    model = api.load(model_file)
+    parsed = (model.parse(b, keep_tags=keep_tags) for b in api.batches(model, source, text))
+    conllu.write(parsed, out, parsed=True)
+
+
+@main.command()
+@click.argument("gold", type=_PATH)
+@click.argument("system", type=_PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print fractions, as one JSON object.")
+def evaluate(gold: str, system: str, as_json: bool) -> None:
+    """Score tags and trees against a treebank with the same words."""
+    from hw4 import api
+
+    scores = api.evaluate(gold, system)
+    if as_json:
+        click.echo(json.dumps(scores))
+    else:
+        _print_scores(scores)
+
+
+@main.command()
+@click.option("--treebank", metavar="NAME|FOLDER", help="ewt (the default), twt or wsj-sample.")
+@click.option("--out", metavar="DIR", type=Path, help="By default build/<treebank>.")
+@click.option("--homework", is_flag=True, help="Only the assignment's chapters.")
+@click.option("--publish", is_flag=True, help="Refresh a checkout's report/ and notebooks.")
 def report(treebank: str | None, out: Path | None, homework: bool, publish: bool) -> None:
-    """Build the report."""
+    """Run the notebooks, and build the report as PDF and HTML."""
     from hw4.report.build import build
 
-    try:
-        build(treebank, out, homework=homework, publish=publish)
-    except Hw4Error as error:
-        raise click.ClickException(str(error)) from None
+    build(treebank, out, homework=homework, publish=publish)
+
+
+def _print_scores(scores: Mapping[str, float]) -> None:
+    for name, score in scores.items():
+        click.echo(f"{name.upper():4} {100 * score:6.2f}")

@@ -1,20 +1,16 @@
 """Treebank files: CoNLL-U, CoNLL-X or word/tag/head in, and CoNLL-U out."""
 
-import gzip
 import io
 import re
-import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from hw4 import files
 from hw4.corpus import BLANK, NO_HEAD, Column, Corpus, Ints
 from hw4.errors import Hw4Error
-from hw4.files import atomic_write
 from hw4.scanning import Spans, Table, interleave
 from hw4.sentences import DEPREL, DEPS, FEATS, ID, UPOS, Batch
 
@@ -32,21 +28,12 @@ def read(path: str | Path) -> Corpus:
 def loads(data: bytes | str, name: str = "<text>") -> Corpus:
     """The sentences in a file's contents. Messages call it `name`."""
     encoded = data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    return concatenate(_batches(io.BytesIO(encoded), name))
+    return concatenate(_batches(files.decoded(io.BytesIO(encoded), name, BATCH_CHARACTERS), name))
 
 
 def stream(path: str | Path) -> Iterator[Corpus]:
     """What `read` gives, in batches of a few megabytes. No batch is empty."""
-    try:
-        if str(path) == "-":
-            yield from _batches(sys.stdin.buffer, "<stdin>")
-        else:
-            with gzip.open(path) if _is_gzip(path) else Path(path).open("rb") as file:
-                yield from _batches(file, str(path))
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise Hw4Error(f"{path}: truncated, damaged or not a gzip file ({error})") from None
-    except OSError as error:
-        raise Hw4Error(f"{path}: {error.strerror or error}") from None
+    return _batches(files.read_text(path, BATCH_CHARACTERS), files.name_of(path))
 
 
 def dumps(corpus: Corpus, *, parsed: bool = False) -> bytes:
@@ -82,15 +69,8 @@ def write(corpus: Corpus | Iterable[Corpus], path: str | Path, *, parsed: bool =
 
     A name that ends in .gz is gzipped, and "-" is standard output.
     """
-    with ExitStack() as stack:
-        file: Any = (
-            sys.stdout.buffer if str(path) == "-" else stack.enter_context(atomic_write(path))
-        )
-        if _is_gzip(path):
-            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-        for batch in [corpus] if isinstance(corpus, Corpus) else corpus:
-            file.write(dumps(batch, parsed=parsed))
-        file.flush()
+    batches = [corpus] if isinstance(corpus, Corpus) else corpus
+    files.write_pieces((dumps(batch, parsed=parsed) for batch in batches), path)
 
 
 def concatenate(corpora: Iterable[Corpus]) -> Corpus:
@@ -123,41 +103,21 @@ def comments(corpus: Corpus, key: str) -> list[str | None]:
     return [(match[1] or "").strip() if match else None for match in matches]
 
 
-def _is_gzip(path: str | Path) -> bool:
-    return str(path).lower().endswith(".gz")
-
-
-def _batches(file: Any, name: str) -> Iterator[Corpus]:
-    # Undecodable bytes are let through here so that `_encoded` can say where they are.
-    reader = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
-    pending, line, width, last = b"", 1, 0, False
-    try:
-        while not last:
-            text = reader.read(BATCH_CHARACTERS)
-            last = len(text) < BATCH_CHARACTERS
-            pending += _encoded(text + "\n" * last, name, line + pending.count(b"\n"))
-            batch = Batch(pending[: pending.rfind(b"\n") + 1], name, line, width)
-            corpus, lines = batch.sentences(last=last)
-            if lines:
-                pending = pending[batch.table.lines.ends[lines - 1] + 1 :]
-                line, width = line + lines, batch.width
-                yield corpus
-            if len(pending) > MAX_SENTENCE_BYTES:
-                raise Hw4Error(f"{name}:{line}: no sentence ends in {MAX_SENTENCE_BYTES:,} bytes")
-    finally:
-        reader.detach()  # the file is the caller's to close
-
-
-def _encoded(text: str, name: str, line: int) -> bytes:
-    """The text's bytes, provided that they are UTF-8 and hold no NUL, as UTF-16 would."""
-    try:
-        if (place := text.find("\0")) < 0:
-            return text.encode()
-    except UnicodeEncodeError as error:
-        place = error.start
-    line += text.count("\n", 0, place)
-    byte = text[place].encode(errors="surrogateescape").hex().upper()
-    raise Hw4Error(f"{name}:{line}: the file is not UTF-8 (byte 0x{byte}); save it as UTF-8 text")
+def _batches(pieces: Iterable[str], name: str) -> Iterator[Corpus]:
+    pending, line, width = b"", 1, 0
+    for text in chain(pieces, [""]):
+        last = len(text) < BATCH_CHARACTERS
+        pending += text.encode() + b"\n" * last
+        batch = Batch(pending[: pending.rfind(b"\n") + 1], name, line, width)
+        corpus, lines = batch.sentences(last=last)
+        if lines:
+            pending = pending[batch.table.lines.ends[lines - 1] + 1 :]
+            line, width = line + lines, batch.width
+            yield corpus
+        if last:
+            return
+        if len(pending) > MAX_SENTENCE_BYTES:
+            raise Hw4Error(f"{name}:{line}: no sentence ends in {MAX_SENTENCE_BYTES:,} bytes")
 
 
 def _kind_of_node(node_id: str) -> str:

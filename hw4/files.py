@@ -1,18 +1,28 @@
-"""Where the package keeps things, and how it writes them without risking what was there."""
+"""Where the package keeps things, how it reads text, and how it writes without risking a file."""
 
 import atexit
+import gzip
 import hashlib
+import io
 import os
 import secrets
 import shutil
+import stat
+import sys
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 import platformdirs
+
+from hw4.errors import Hw4Error
+
+STANDARD = "-"  # in place of a path: standard input or output
+PIECE_CHARACTERS = 1_000_000
 
 PACKAGE = Path(__file__).parent
 CHECKOUT = PACKAGE.parent if (PACKAGE.parent / ".ci" / "run").exists() else None
@@ -38,15 +48,95 @@ def digest(paths: Iterable[Path]) -> str:
     return hashlib.sha256(b"\0".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
 
 
+def name_of(path: str | Path) -> str:
+    """What messages call an input."""
+    return "<stdin>" if str(path) == STANDARD else str(path)
+
+
+def read_text(path: str | Path, size: int = PIECE_CHARACTERS) -> Iterator[str]:
+    """The text of a UTF-8 file, which may be gzipped, in pieces of `size` characters."""
+    try:
+        if str(path) == STANDARD:
+            yield from decoded(sys.stdin.buffer, name_of(path), size)
+        else:
+            with (gzip.open if _is_gzip(path) else open)(Path(path).expanduser(), "rb") as file:
+                yield from decoded(file, name_of(path), size)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise Hw4Error(f"{path}: truncated, damaged or not a gzip file ({error})") from None
+    except OSError as error:
+        raise Hw4Error(f"{path}: {error.strerror or error}") from None
+
+
+def decoded(file: Any, name: str, size: int = PIECE_CHARACTERS) -> Iterator[str]:
+    """What `read_text` gives, for an open binary file."""
+    # Undecodable bytes are let through here so that `checked_text` can say where they are.
+    reader = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
+    try:
+        yield from checked_text(iter(partial(reader.read, size), ""), name)
+    finally:
+        reader.detach()  # the file is the caller's to close
+
+
+def checked_text(pieces: Iterable[str], name: str) -> Iterator[str]:
+    """The pieces, provided that they were UTF-8 and hold no NUL, as UTF-16 would."""
+    line = 1
+    for text in pieces:
+        place = text.find("\0")
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            place = error.start
+        if place >= 0:
+            line, byte = line + text.count("\n", 0, place), ord(text[place]) & 0xFF
+            raise Hw4Error(
+                f"{name}:{line}: the file is not UTF-8 (byte 0x{byte:02X}); save it as UTF-8 text"
+            )
+        line += text.count("\n")
+        yield text
+
+
+def write_pieces(pieces: Iterable[bytes], path: str | Path) -> None:
+    """Write them as they come, gzipped if the name ends in .gz. A failure leaves a file as it was."""
+    with ExitStack() as stack:
+        is_standard = str(path) == STANDARD
+        file: Any = sys.stdout.buffer if is_standard else stack.enter_context(atomic_write(path))
+        if _is_gzip(path):
+            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+        for piece in pieces:
+            file.write(piece)
+        file.flush()
+
+
+def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse now, rather than after the work, an output that is an input or cannot be written."""
+    if (written := _identity(path, sys.stdout)) is not None:
+        for source in inputs:
+            if _identity(source, sys.stdin) == written:
+                raise Hw4Error(f"the output would overwrite {name_of(source)}; choose another")
+    if str(path) == STANDARD:
+        return
+    target = Path(path).expanduser()
+    if target.is_dir() or str(path).endswith(os.sep):
+        raise Hw4Error(f"cannot write to {path}: it is a folder, and a file's name is needed")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise Hw4Error(f"cannot write to {path}: it is read-only")
+    if target.is_file() or not target.exists():
+        try:
+            tempfile.TemporaryFile(dir=target.resolve().parent).close()
+        except OSError as error:
+            raise Hw4Error(f"cannot write to {path}: {error.strerror}") from None
+
+
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
-    if Path(path).exists() and not Path(path).is_file():  # /dev/null or a pipe: never replace it
-        with Path(path).open("wb") as file:
+    target = Path(path).expanduser()
+    if target.exists() and not target.is_file():  # /dev/null or a pipe: never replace it
+        with target.open("wb") as file:
             yield file
         return
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    target = target.resolve()
+    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}")
     try:
         with draft.open("xb") as file:
             if target.exists():
@@ -59,3 +149,17 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _is_gzip(path: str | Path) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
+def _identity(path: str | Path, standard: TextIO) -> tuple[int, int] | None:
+    """What is the same for every name of one ordinary file, links and redirections included."""
+    with suppress(OSError):
+        is_standard = str(path) == STANDARD
+        status = os.fstat(standard.fileno()) if is_standard else Path(path).expanduser().stat()
+        if stat.S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None

@@ -125,6 +125,8 @@ def _check_alignment(gold: Corpus, system: Corpus) -> None:
     raise Hw4Error(
         f"the files do not line up at {_sentence(gold, sentence)}, word {position}: gold has "
         f"{_word(gold, sentence, position)}, and the system has {_word(system, sentence, position)}"
+        ". If the system split running text into words, score it with `udeval`, which aligns them"
+        " (pip install udtools)"
     )
 
 

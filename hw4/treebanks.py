@@ -140,9 +140,18 @@ def training_data(spec: str | Path) -> tuple[Corpus, Corpus | None]:
     return read_annotated(path), None
 
 
+def files_in(spec: str | Path) -> list[Path]:
+    """The files on disk that belong to a treebank, given as for `training_data`."""
+    if spec in NAMED:
+        downloads = [download for download in (EWT, WSJ_SAMPLE) if download.name == spec]
+        return [path for download in downloads for path in download.on_disk() or []]
+    path = Path(spec).expanduser()
+    return [p for p in path.glob("*") if _SPLIT_FILE.fullmatch(p.name)] if path.is_dir() else [path]
+
+
 def read_annotated(path: str | Path) -> Corpus:
     """A file to learn from or to score against: it has sentences, and each has its tree."""
-    corpus = conllu.read(path)
+    corpus, path = conllu.read(path), files.name_of(path)
     bare = corpus.heads[corpus.offsets[:-1]] == NO_HEAD
     if not len(corpus):
         raise Hw4Error(f"{path}: the file has no sentences")

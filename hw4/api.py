@@ -1,0 +1,100 @@
+"""The functions that `import hw4` offers. docs/python.md shows them in use."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from hw4 import conllu, files, scores
+from hw4.beyond.pipeline import Pipeline
+from hw4.beyond.storage import load, save
+from hw4.corpus import Corpus
+from hw4.errors import Hw4Error
+from hw4.viewing import Trees
+
+if TYPE_CHECKING:
+    from hw4.explanation import Explanation
+
+__all__ = ["evaluate", "explain", "load", "parse", "read", "save", "train", "write"]
+
+Source: TypeAlias = str | Path | Iterable[str] | Iterable[Iterable[str]] | Corpus
+
+
+def read(path: str | Path) -> Trees:
+    """The sentences of a CoNLL-U, CoNLL-X or word/tag/head file, which may be gzipped."""
+    return Trees.viewing(conllu.read(path))
+
+
+def write(corpus: Corpus, path: str | Path) -> None:
+    """Write sentences as CoNLL-U. A name that ends in .gz is gzipped."""
+    conllu.write(corpus, path, parsed="head" in corpus.probabilities)
+
+
+def train(
+    treebank: Corpus | str | Path, preset: str = "best", gold_tags: bool = False, seed: int = 0
+) -> Pipeline:
+    """A model learned from sentences, a file, a folder or the name of a treebank.
+
+    `preset` is "best", "fast" or "homework". With `gold_tags` the parser learns from the
+    treebank's tags, and not from a tagger's: choose that if you will parse with `keep_tags`.
+    """
+    from hw4 import treebanks  # parsing needs neither
+    from hw4.beyond import presets
+
+    corpus = treebank if isinstance(treebank, Corpus) else treebanks.training_data(treebank)[0]
+    return presets.train(corpus, preset, gold_tags=gold_tags, seed=seed)
+
+
+def parse(model: Pipeline, source: Source, keep_tags: bool = False) -> Trees:
+    """Tags and trees for running text, a list of words, a list of such lists, or a corpus.
+
+    A string is always text; a `Path` is a file. With `keep_tags` the source's own tags are used.
+    """
+    if not isinstance(model, Pipeline):
+        kind = type(model).__name__
+        raise Hw4Error(f"a model is needed first, from hw4.train or hw4.load, not {kind}")
+    return Trees.viewing(model.parse(_corpus(model, source), keep_tags=keep_tags))
+
+
+def evaluate(gold: Corpus | str | Path, system: Corpus | str | Path) -> dict[str, float]:
+    """The shares of words that are right, as upos, xpos, uas and las, for corpora or files."""
+    from hw4.treebanks import read_annotated
+
+    return scores.evaluate(
+        gold if isinstance(gold, Corpus) else read_annotated(gold),
+        system if isinstance(system, Corpus) else conllu.read(system),
+    )
+
+
+def explain(model: Pipeline, sentence: Source, keep_tags: bool = False) -> "Explanation":
+    """The parser's `moves` for one sentence, and the `features(step)` behind each, as tables."""
+    from hw4.explanation import Explanation  # it imports pandas
+
+    return Explanation.of(model, parse(model, sentence, keep_tags))
+
+
+def batches(model: Pipeline, path: str | Path, is_text: bool = False) -> Iterator[Corpus]:
+    """A file's sentences, some at a time. A name that ends in .txt or .txt.gz implies `is_text`."""
+    if is_text or str(path).lower().endswith((".txt", ".txt.gz")):
+        return model.segmenter.stream(files.read_text(path))
+    return conllu.stream(path)
+
+
+def _corpus(model: Pipeline, source: Source) -> Corpus:
+    if isinstance(source, Corpus):
+        return source
+    if isinstance(source, Path):
+        return conllu.concatenate(batches(model, source))
+    if isinstance(source, str):
+        return model.segmenter.segment("".join(files.checked_text([source], "<text>")))
+    items = _items(source)
+    sentences = [items] if items and isinstance(items[0], str) else list(map(_items, items))
+    for word in (word for sentence in sentences for word in sentence):
+        if not isinstance(word, str) or not word.strip() or not set(word).isdisjoint("\t\n\r\0"):
+            raise Hw4Error(f"{word!r} is not a word: a string with no tab or line break is needed")
+    return Corpus.of(sentences)
+
+
+def _items(source: object) -> list[Any]:
+    if isinstance(source, str | bytes) or not isinstance(source, Iterable):
+        raise Hw4Error(f"expected a list of words, not {type(source).__name__}")
+    return list(source)
