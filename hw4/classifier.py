@@ -12,7 +12,7 @@ from hw4.design import Design
 from hw4.errors import Hw4Error
 from hw4.features import BIAS, Context, Events, Places
 
-Contexts = Iterable[Sequence[Hashable]]
+Contexts = Iterable[Sequence[Hashable]] | pd.DataFrame
 
 
 class Classifier:
@@ -53,7 +53,7 @@ class Classifier:
             raise Hw4Error("the classifier must be fitted first")
         model, places = self.result.model, _coded(_rows(contexts), self._codes)
         events = _events(model.context, self.classes, places, [0] * len(places))
-        columns = pd.Index(self.classes, object, tupleize_cols=False)
+        columns = pd.Index(self.classes, dtype=object, tupleize_cols=False)
         return pd.DataFrame(model.probabilities(events), columns=columns)
 
     def predict(self, contexts: Contexts) -> list[Hashable]:
@@ -62,7 +62,9 @@ class Classifier:
 
 
 def _rows(contexts: Contexts) -> list[Sequence[Hashable]]:
-    rows = list(contexts.to_numpy(object) if isinstance(contexts, pd.DataFrame) else contexts)
+    if isinstance(contexts, pd.DataFrame):
+        return list(contexts.itertuples(index=False, name=None))
+    rows = list(contexts)
     for row in rows:
         if not isinstance(row, tuple | list | np.ndarray):
             raise Hw4Error(f"each context must be a tuple, such as ('the', 'DT'), not {row!r}")

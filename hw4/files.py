@@ -96,7 +96,7 @@ def checked_text(pieces: Iterable[str], name: str) -> Iterator[str]:
 
 
 def write_pieces(pieces: Iterable[bytes], path: str | Path) -> None:
-    """Write them as they come, gzipped if the name ends in .gz. A failure leaves a file as it was."""
+    """Write them as they come, gzipped if the name ends in .gz. A failure changes no file."""
     with ExitStack() as stack:
         is_standard = str(path) == STANDARD
         file: Any = sys.stdout.buffer if is_standard else stack.enter_context(atomic_write(path))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib.format import read_array
@@ -73,29 +73,31 @@ def save(model: Pipeline, path: str | Path) -> None:
 def load(path: str | Path) -> Pipeline:
     """The model in a file that `save` wrote."""
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise Hw4Error(f"{path}: {error.strerror}") from None
-    with file:
-        try:
-            if file.read(2) == b"PK":
-                with zipfile.ZipFile(file) as archive:
-                    header = (
-                        json.loads(archive.read(HEADER)) if HEADER in archive.namelist() else {}
-                    )
-                    if header == {"format": FORMAT, "version": VERSION}:
-                        return _checked(_restored(archive))
-                    is_newer = header.get("format") == FORMAT and header["version"] > VERSION
-            else:
-                is_newer = False
-        except _DAMAGE as error:
-            raise Hw4Error(f"{path}: the model is truncated or damaged ({error})") from None
-    if is_newer:
+        with Path(path).expanduser().open("rb") as file:
+            version = _version(file)
+            if version == VERSION:
+                return _checked(_restored(zipfile.ZipFile(file)))
+    except _DAMAGE as error:
+        # Only a failure to open the file names it: a damaged zip can cause an OSError too.
+        cannot_open = isinstance(error, OSError) and error.filename and error.strerror
+        problem = cannot_open or f"the model is truncated or damaged ({error})"
+        raise Hw4Error(f"{path}: {problem}") from None
+    if version > VERSION:
         raise Hw4Error(
-            f"{path}: the model has format {header['version']}, and this hw4 reads up to "
-            f"{VERSION}; install a newer hw4"
+            f"{path}: the model has format {version}, and this hw4 reads up to {VERSION}; "
+            "install a newer hw4"
         )
     raise Hw4Error(f"{path}: this is not an hw4 model; `hw4 train` makes one")
+
+
+def _version(file: BinaryIO) -> int:
+    """The version of the format, or 0 for a file that is not ours."""
+    # A zip is found by its end, so only the start can tell a truncated one from a foreign file.
+    if file.read(2) != b"PK":
+        return 0
+    archive = zipfile.ZipFile(file)
+    header = json.loads(archive.read(HEADER)) if HEADER in archive.namelist() else {}
+    return int(header["version"]) if header.get("format") == FORMAT else 0
 
 
 def _stored(part: Any, member: Callable[[bytes, str], str]) -> dict[str, dict[str, Any]]:
@@ -120,9 +122,8 @@ def _restored(archive: zipfile.ZipFile) -> Any:
     def content(name: str) -> Any:
         with archive.open(name) as file:
             found = read_array(file) if name.endswith(".npy") else file.read()
-            _require(
-                not file.read(1), f"the length of {name}"
-            )  # the end is where the CRC is checked
+            # Reading to the end is also what checks the CRC.
+            _require(not file.read(1), f"the length of {name}")
             return found
 
     contents = dict(zip(archive.namelist(), parallel(content, archive.namelist()), strict=True))
