@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hw4 import assignment, oracle, scores, transitions
+from hw4.beyond import committee, presets
+from hw4.beyond.projective import projectivise
+from hw4.corpus import BLANK, Column, Corpus
+from hw4.errors import Hw4Error
+from hw4.features import Context
+
+
+@pytest.fixture(scope="module")
+def train(twt):
+    return twt.train[:500]
+
+
+@pytest.fixture(scope="module")
+def best(train):
+    return presets.train(train)
+
+
+def without(corpus, *names):
+    return corpus.with_columns(**dict.fromkeys(names, Column.of([BLANK] * corpus.size)))
+
+
+def test_the_best_model_leads_the_fast_one_and_the_assignment(twt, train, best, are_trees):
+    parsed = best.parse(twt.dev)
+    fast = presets.train(train, "fast").parse(twt.dev)
+    assert are_trees(parsed)
+    assert are_trees(fast)
+    with_gold_tags = assignment.assess(assignment.train(train).model, twt.dev).right_heads.mean()
+    uas = [scores.evaluate(twt.dev, each)["uas"] for each in (parsed, fast)]
+    assert uas[0] > uas[1] > with_gold_tags
+
+
+def test_probabilities_are_calibrated(twt, best):
+    parsed = best.parse(twt.dev)
+    tags = scores.right_tags(twt.dev, parsed, "upos") & scores.right_tags(twt.dev, parsed, "xpos")
+    assert scores.calibration(parsed.probabilities["tag"], tags).error < 0.05
+    heads = scores.right_heads(twt.dev, parsed)
+    assert scores.calibration(parsed.probabilities["head"], heads).error < 0.05
+
+
+def test_a_sentence_is_parsed_alike_alone_and_among_others(twt, best):
+    for together, sentence in zip(best.parse(twt.dev[:40]), twt.dev[:40], strict=True):
+        alone = best.parse(sentence)
+        assert set(scores.evaluate(together, alone).values()) == {1}
+        assert alone.probabilities["head"] == pytest.approx(together.probabilities["head"])
+
+
+def test_the_seed_and_not_the_threads_decides_the_model(twt, monkeypatch):
+    def chances(threads, seed):
+        monkeypatch.setenv("HW4_THREADS", threads)
+        return presets.train(twt.train[:60], seed=seed).parse(twt.dev).probabilities["head"]
+
+    first = chances("1", 0)
+    assert np.array_equal(first, chances("3", 0))
+    assert not np.array_equal(first, chances("3", 1))
+
+
+def test_a_crossing_arc_is_learned_and_produced():
+    words, labels = "A talk begins on Monday about owls", "det subj root case obl case nmod"
+    heads, tags = [2, 3, 0, 5, 3, 7, 2], "D N V P N P N"
+    corpus = Corpus.of(
+        [words.split()] * 8, [heads] * 8, label=[labels.split()] * 8, xpos=[tags.split()] * 8
+    )
+    assert not oracle.has_derivation(corpus).any()
+    for preset in "best", "fast":
+        assert scores.evaluate(corpus, presets.train(corpus, preset).parse(corpus))["las"] == 1
+
+
+@pytest.mark.parametrize("order", committee.ORDERS)
+def test_each_order_learns_to_build_the_same_trees(random_trees, order):
+    corpus = projectivise(random_trees[:40])
+    corpus = corpus.with_columns(form=Column.of(map(str, range(corpus.size))))
+    context = Context.of(["s1.word+s0.word+b0.word"], transitions.PLACES, corpus)
+    parser = committee.train_parser(committee.moves(corpus, context, order))
+    beams = committee.Member(parser, order.backwards).beams(corpus, context.table(corpus))
+    assert np.array_equal(beams.heads[0], corpus.heads)
+
+
+@pytest.mark.parametrize("preset", presets.PRESETS)
+@pytest.mark.parametrize("missing", [["xpos"], ["upos", "label"], ["upos", "xpos", "label"]])
+def test_a_column_that_training_lacks_stays_blank(twt, are_trees, preset, missing):
+    parsed = presets.train(without(twt.train[:12], *missing), preset).parse(twt.dev[:20])
+    assert are_trees(parsed)
+    assert not any(parsed.has(name) for name in missing)
+    assert parsed.has("upos") == ("upos" not in missing)
+
+
+@pytest.mark.parametrize("preset", presets.PRESETS)
+def test_one_word_is_enough_to_train_on(twt, are_trees, preset):
+    corpus = Corpus.of([["Go"]], [[0]], upos=[["VERB"]], label=[["root"]])
+    assert are_trees(presets.train(corpus, preset).parse(twt.dev[:5]))
+
+
+def test_a_very_long_sentence_gets_one_tree(twt, best, are_trees):
+    assert are_trees(best.parse(Corpus.of([twt.dev.column("form").strings()[:5_000]])))
+
+
+def test_kept_tags_stay_and_a_blank_column_is_filled_to_agree(twt, train, best):
+    dev = twt.dev[:100]
+    kept = scores.evaluate(dev, best.parse(dev, keep_tags=True))
+    assert kept["upos"] == kept["xpos"] == 1
+    assert kept["uas"] > scores.evaluate(dev, best.parse(dev))["uas"]
+    filled = scores.evaluate(dev, best.parse(without(dev, "upos"), keep_tags=True))
+    assert filled["xpos"] == 1
+    assert filled["upos"] > 0.99
+
+
+def test_training_needs_heads(twt):
+    with pytest.raises(Hw4Error, match="a head for every word"):
+        presets.train(replace(twt.dev, heads=np.full(twt.dev.size, -1)))
