@@ -1,0 +1,114 @@
+"""Our side of each job."""
+
+import pickle
+import statistics
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from worker import TOLERANCE, WARM_UP_SENTENCES, assess, lists, timed
+
+import hw4
+from hw4 import assignment, conllu, optimisers
+from hw4.beyond import pipeline, presets, tagging
+from hw4.corpus import Corpus
+from hw4.design import indicators
+
+
+def as_lists(corpus, names=("form", "upos", "xpos", "head", "label")):
+    bounds = list(pairwise(corpus.offsets.tolist()))
+    flat = {n: (corpus.heads if n == "head" else corpus.column(n).strings()).tolist() for n in names}
+    return {name: [values[first:end] for first, end in bounds] for name, values in flat.items()}
+
+
+def _warmed(function):
+    """The time of `function` on the training lists, and its result, once its code is loaded."""
+    function({name: column[:WARM_UP_SENTENCES] for name, column in lists("dev").items()})
+    return timed(function, lists("train"))
+
+
+def _corpus(columns):
+    return Corpus.of(columns["form"], columns["head"], xpos=columns["xpos"])
+
+
+def optimum(cutoff, penalty):
+    """The least Q, and our first iteration near enough to it. The matrix is kept for the peer."""
+    design = assignment.design(_corpus(lists("train")), cutoff=cutoff)
+    matrix = indicators(design.rows, len(design.kept))[:, :-1]
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    Path("matrix.pickle").write_bytes(pickle.dumps((matrix, design.events.outcomes)))
+    values = optimisers.fit(design, penalty, tolerance=1e-10).history.objective
+    enough = (values <= values.min() * (1 + TOLERANCE)).idxmax()
+    return {"optimum": values.min(), "iterations": int(enough)}
+
+
+def fit(cutoff, penalty, iterations, from_matrix=False):
+    def solve(design):
+        return optimisers.fit(design, penalty, tolerance=0, iterations=iterations)
+
+    def design(columns):
+        return assignment.design(_corpus(columns), cutoff=cutoff)
+
+    seconds, fitted = _warmed(lambda columns: solve(design(columns)))
+    if from_matrix:
+        seconds, fitted = timed(solve, design(lists("train")))
+    return {"seconds": seconds, "scores": {"Q": fitted.final.objective}}
+
+
+def refit(penalty=assignment.PENALTY, templates=()):
+    corpus = hw4.read("train.conllu")
+    assignment.train(corpus)
+    changed = (*assignment.TEMPLATES, *templates), assignment.CUTOFF, penalty
+    return {"seconds": timed(assignment.train, corpus, *changed)[0]}
+
+
+def train_tagger():
+    def learn(columns):
+        corpus = Corpus.of(columns["form"], upos=columns["upos"], xpos=columns["xpos"])
+        return tagging.train(corpus, pipeline.joint_tags(corpus, presets.BOTH))
+
+    def annotate(sentences):
+        words = Corpus.of(sentences)
+        return as_lists(pipeline.with_tags(words, presets.BOTH, tagger.tag(words).tags), ["xpos"])
+
+    seconds, tagger = _warmed(learn)
+    return {"seconds": seconds, "scores": assess(annotate)["scores"]}
+
+
+def tag(model):
+    loaded = hw4.load(model)
+    return assess(lambda sentences: as_lists(loaded.tag(Corpus.of(sentences)), ["upos", "xpos"]))
+
+
+def parse(model):
+    loaded, names = hw4.load(model), ["upos", "xpos", "head", "label"]
+    return assess(lambda sentences: as_lists(loaded.parse(Corpus.of(sentences)), names))
+
+
+def parse_treebank(model, source):
+    loaded, gold = hw4.load(model), hw4.read(source)
+    loaded.parse(gold[:1])
+    seconds, parsed = timed(loaded.parse, gold)
+    scores = {name.upper(): 100 * share for name, share in hw4.evaluate(gold, parsed).items()}
+    return {"seconds": seconds, "words": gold.size, "scores": scores}
+
+
+def parse_singly(model, length=None):
+    """The median time for a test sentence, or for `length` words of the test set as a sentence."""
+    loaded, sentences = hw4.load(model), lists("test")["form"]
+    if length:
+        words = [word for sentence in sentences for word in sentence]
+        sentences = [words[first : first + length] for first in range(0, 5 * length, length)]
+    hw4.parse(loaded, lists("dev")["form"][:WARM_UP_SENTENCES])
+    times = [timed(hw4.parse, loaded, [sentence])[0] for sentence in sentences]
+    return {"seconds": statistics.median(times)}
+
+
+def load(model):
+    return {"seconds": timed(hw4.load, model)[0]}
+
+
+def read():
+    conllu.read("one.conllu")
+    seconds, corpus = timed(conllu.read, "train.conllu")
+    return {"seconds": seconds, "words": corpus.size}
