@@ -64,5 +64,5 @@ $(INSTALLED): requirements.txt
 # The peers get an environment of their own, so that nothing else comes to depend on them.
 .venv-bench/.installed: requirements.txt pyproject.toml
 	$(create_environment)
-	@$(@D)/bin/pip install --quiet --constraint requirements.txt --editable '.[bench]'
+	@$(@D)/bin/pip install --quiet --constraint requirements.txt --editable '.[bench,test]'
 	@touch $@

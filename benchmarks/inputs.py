@@ -18,7 +18,9 @@ def ewt(sentences):
     for name, corpus in splits.items():
         conllu.write(corpus, f"{name}.conllu")
         Path(f"{name}.json").write_text(json.dumps(as_lists(corpus)))
-    conllu.write(treebank.dev[:100], "small.conllu")
+    Path("small").mkdir()
+    for name, corpus in splits.items():
+        conllu.write(corpus[:100], f"small/{name}.conllu")
     conllu.write(bare(treebank.test[1]), "one.conllu")
     return {"data": str(treebanks.EWT.paths()[0].parents[1].absolute())}
 
@@ -26,7 +28,7 @@ def ewt(sentences):
 def copies(count, target, annotated):
     """The training set and copies of it, each with its own spelling of half of the rare words.
 
-    The vocabulary then grows about as in real text: ten copies have three or four times as much.
+    The vocabulary then grows with the text, as a larger treebank's would.
     """
     train = conllu.read("train.conllu")
     counts = train.column("form").counts()
@@ -43,7 +45,8 @@ def copies(count, target, annotated):
 
     corpus = conllu.concatenate(map(copy, range(count)))
     conllu.write(corpus, target)
-    return {"words": corpus.size, "growth": len(corpus.column("form").counts()) / len(counts)}
+    growth = len(corpus.column("form").counts()) / len(counts)
+    return {"file": target, "words": corpus.size, "growth": growth}
 
 
 def other_treebank(source):
@@ -52,15 +55,17 @@ def other_treebank(source):
 
 
 def many_tags(kinds):
-    """EWT with each XPOS split into at most so many kinds, by the word's last two letters."""
+    """A quarter of EWT, each XPOS split into at most so many kinds by the last two letters."""
 
     def split(corpus):
         pairs = zip(corpus.column("xpos").strings(), corpus.column("lower").strings(), strict=True)
         tags = (f"{tag}-{zlib.crc32(word[-2:].encode()) % kinds}" for tag, word in pairs)
         return corpus.with_columns(xpos=Column.of(tags))
 
-    train, test = (split(conllu.read(f"{name}.conllu")) for name in ("train", "test"))
-    return _written(f"EWT with {len(train.column('xpos').counts()):,} tags", train, test)
+    train, test = split(conllu.read("train.conllu")[::4]), split(conllu.read("test.conllu"))
+    return _written(
+        f"a quarter of EWT with {len(train.column('xpos').counts()):,} tags", train, test
+    )
 
 
 def _written(name, train, test):

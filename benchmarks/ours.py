@@ -17,7 +17,9 @@ from hw4.design import indicators
 
 def as_lists(corpus, names=("form", "upos", "xpos", "head", "label")):
     bounds = list(pairwise(corpus.offsets.tolist()))
-    flat = {n: (corpus.heads if n == "head" else corpus.column(n).strings()).tolist() for n in names}
+    flat = {
+        n: (corpus.heads if n == "head" else corpus.column(n).strings()).tolist() for n in names
+    }
     return {name: [values[first:end] for first, end in bounds] for name, values in flat.items()}
 
 
@@ -49,17 +51,17 @@ def fit(cutoff, penalty, iterations, from_matrix=False):
     def design(columns):
         return assignment.design(_corpus(columns), cutoff=cutoff)
 
-    seconds, fitted = _warmed(lambda columns: solve(design(columns)))
+    clock, fitted = _warmed(lambda columns: solve(design(columns)))
     if from_matrix:
-        seconds, fitted = timed(solve, design(lists("train")))
-    return {"seconds": seconds, "scores": {"Q": fitted.final.objective}}
+        clock, fitted = timed(solve, design(lists("train")))
+    return clock | {"iterations": iterations, "scores": {"Q": fitted.final.objective}}
 
 
 def refit(penalty=assignment.PENALTY, templates=()):
     corpus = hw4.read("train.conllu")
     assignment.train(corpus)
     changed = (*assignment.TEMPLATES, *templates), assignment.CUTOFF, penalty
-    return {"seconds": timed(assignment.train, corpus, *changed)[0]}
+    return timed(assignment.train, corpus, *changed)[0]
 
 
 def train_tagger():
@@ -71,8 +73,8 @@ def train_tagger():
         words = Corpus.of(sentences)
         return as_lists(pipeline.with_tags(words, presets.BOTH, tagger.tag(words).tags), ["xpos"])
 
-    seconds, tagger = _warmed(learn)
-    return {"seconds": seconds, "scores": assess(annotate)["scores"]}
+    clock, tagger = _warmed(learn)
+    return clock | {"scores": assess(annotate)["scores"]}
 
 
 def tag(model):
@@ -88,9 +90,9 @@ def parse(model):
 def parse_treebank(model, source):
     loaded, gold = hw4.load(model), hw4.read(source)
     loaded.parse(gold[:1])
-    seconds, parsed = timed(loaded.parse, gold)
+    clock, parsed = timed(loaded.parse, gold)
     scores = {name.upper(): 100 * share for name, share in hw4.evaluate(gold, parsed).items()}
-    return {"seconds": seconds, "words": gold.size, "scores": scores}
+    return clock | {"words": gold.size, "scores": scores}
 
 
 def parse_singly(model, length=None):
@@ -100,15 +102,15 @@ def parse_singly(model, length=None):
         words = [word for sentence in sentences for word in sentence]
         sentences = [words[first : first + length] for first in range(0, 5 * length, length)]
     hw4.parse(loaded, lists("dev")["form"][:WARM_UP_SENTENCES])
-    times = [timed(hw4.parse, loaded, [sentence])[0] for sentence in sentences]
-    return {"seconds": statistics.median(times)}
+    clocks = [timed(hw4.parse, loaded, [sentence])[0] for sentence in sentences]
+    return {key: statistics.median(clock[key] for clock in clocks) for key in clocks[0]}
 
 
 def load(model):
-    return {"seconds": timed(hw4.load, model)[0]}
+    return timed(hw4.load, model)[0]
 
 
 def read():
     conllu.read("one.conllu")
-    seconds, corpus = timed(conllu.read, "train.conllu")
-    return {"seconds": seconds, "words": corpus.size}
+    clock, corpus = timed(conllu.read, "train.conllu")
+    return clock | {"words": corpus.size}

@@ -1,17 +1,21 @@
 """The peers' side of each job. Each imports its library itself, since any may be missing."""
 
+import math
 import multiprocessing
 import pickle
 import random
 import warnings
 from collections import Counter
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 from worker import TOLERANCE, assess, lists, timed
 
 SPACY_BATCH = 256
+# liblinear fits another model, and newton-cholesky needs a dense Hessian of all the weights.
+SKLEARN_SOLVERS = ("newton-cg", "lbfgs", "sag", "saga")
+SKLEARN_MOST_ITERATIONS = 512
 
 
 def _derivation(forms, tags, heads):
@@ -50,12 +54,12 @@ def crfsuite_fit(optimum, cutoff, penalty, iterations=1_000):
         trainer.train("assignment.crfsuite")
         return trainer.logparser.iterations
 
-    seconds, log = timed(fit, lists("train"))
+    clock, log = timed(fit, lists("train"))
     enough = next(step["num"] for step in log if step["loss"] <= optimum * (1 + TOLERANCE))
-    return {"seconds": seconds, "iterations": enough, "scores": {"Q": log[-1]["loss"]}}
+    return clock | {"iterations": enough, "scores": {"Q": log[-1]["loss"]}}
 
 
-def sklearn_fit(penalty, solver, precision, iterations):
+def sklearn_fit(penalty, solver="lbfgs", precision="float64", iterations=100):
     import numpy as np
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import log_loss
@@ -64,10 +68,30 @@ def sklearn_fit(penalty, solver, precision, iterations):
     settings = {"fit_intercept": False, "tol": 0, "max_iter": iterations, "random_state": 0}
     model = LogisticRegression(C=1 / (2 * penalty), solver=solver, **settings)
     with warnings.catch_warnings(action="ignore"):  # it warns when the count stops it
-        seconds, _ = timed(model.fit, matrix.astype(precision), outcomes)
+        clock, _ = timed(model.fit, matrix.astype(precision), outcomes)
     model.coef_ = model.coef_.astype(float)
     loss = log_loss(outcomes, model.predict_proba(matrix), normalize=False)
-    return {"seconds": seconds, "scores": {"Q": loss + penalty * np.sum(model.coef_**2)}}
+    value = loss + penalty * np.sum(model.coef_**2)
+    return clock | {"iterations": iterations, "scores": {"Q": value}}
+
+
+def sklearn_search(optimum, penalty):
+    """The solver, precision and count of iterations that come near enough to Q's least soonest."""
+    best = {"seconds": math.inf}
+    for solver, precision in product(SKLEARN_SOLVERS, ["float32", "float64"]):
+        too_few, enough, count = 0, math.inf, 8
+        while enough > max(too_few + 1, 1.05 * too_few) and count <= SKLEARN_MOST_ITERATIONS:
+            trial = sklearn_fit(penalty, solver, precision, count)
+            if trial["scores"]["Q"] <= optimum * (1 + TOLERANCE):
+                settings = {"solver": solver, "precision": precision, "iterations": count}
+                best = min(best, trial | {"settings": settings}, key=lambda fit: fit["seconds"])
+                enough = count
+            elif trial["seconds"] > best["seconds"]:
+                break
+            else:
+                too_few = count
+            count = 2 * count if enough == math.inf else (too_few + enough) // 2
+    return best
 
 
 def _word_features(forms):
@@ -98,8 +122,8 @@ def crfsuite_train(algorithm, settings):
             trainer.append(_word_features(forms), tags)
         trainer.train("tagger.crfsuite")
 
-    seconds, _ = timed(learn, lists("train"))
-    return {"seconds": seconds, "scores": crfsuite_tag()["scores"]}
+    clock, _ = timed(learn, lists("train"))
+    return clock | {"scores": crfsuite_tag()["scores"]}
 
 
 def crfsuite_tag():
@@ -183,10 +207,11 @@ def _spacy_share(sentences):
 
 
 def spacy_parse(processes):
+    import en_core_web_sm
     import spacy
 
     global _spacy_pipe, _spacy_doc  # forked workers inherit them, so that loading is not timed
-    nlp = spacy.load("en_core_web_sm", exclude=["attribute_ruler", "lemmatizer", "ner", "senter"])
+    nlp = en_core_web_sm.load(exclude=["attribute_ruler", "lemmatizer", "ner", "senter"])
     _spacy_pipe = partial(nlp.pipe, batch_size=SPACY_BATCH)
     _spacy_doc = partial(spacy.tokens.Doc, nlp.vocab)
     with multiprocessing.get_context("fork").Pool(processes) as pool:
@@ -196,8 +221,8 @@ def spacy_parse(processes):
             shares = [sentences[first::processes] for first in range(processes)]
             return {"in another scheme": list(spread(_spacy_share, shares))}
 
-        versions = {"spacy": spacy.__version__, "en_core_web_sm": nlp.meta["version"]}
-        return assess(annotate) | {"versions": versions}
+        note = f"{spacy.__version__}, `en_core_web_sm` {nlp.meta['version']}"
+        return assess(annotate) | {"note": note}
 
 
 def conllu_read():
@@ -210,6 +235,6 @@ def conllu_read():
         with Path("train.conllu").open(encoding="utf-8") as file:
             return list(conllu.parse_incr(file, field_parsers=plain))
 
-    seconds, sentences = timed(read)
+    clock, sentences = timed(read)
     words = sum(isinstance(word["id"], int) for sentence in sentences for word in sentence)
-    return {"seconds": seconds, "words": words}
+    return clock | {"words": words}

@@ -20,27 +20,27 @@ def lists(split):
 
 
 def timed(function, *arguments):
-    """The seconds that a call takes, and its result."""
+    """A call's seconds, on the clock and of the CPU, and its result."""
     gc.disable()  # as in timeit: collections would mostly slow the peers
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     result = function(*arguments)
-    seconds = time.perf_counter() - start
+    clock = {"seconds": time.perf_counter() - start, "cpu": time.process_time() - cpu}
     gc.enable()
-    return seconds, result
+    return clock, result
 
 
 def assess(annotate):
     """The time and accuracy of a function from sentences to columns, on text that it never saw."""
     gold = lists("test")
     annotate(lists("dev")["form"][:WARM_UP_SENTENCES])
-    seconds, found = timed(annotate, gold["form"])
+    clock, found = timed(annotate, gold["form"])
     words = sum(map(len, gold["form"]))
     right = {name: _agreements(gold[name], found[name]) for name in found if name in gold}
     if "label" in right:
         right["label"] = list(map(min, right["label"], right["head"]))
     titles = {"upos": "UPOS", "xpos": "XPOS", "head": "UAS", "label": "LAS"}
     scores = {titles[name]: 100 * sum(each) / words for name, each in right.items()}
-    return {"seconds": seconds, "words": words, "scores": scores}
+    return clock | {"words": words, "scores": scores}
 
 
 def _agreements(gold, found):
