@@ -75,7 +75,9 @@ def test_a_crossing_arc_is_learned_and_produced():
 def test_each_order_learns_to_build_the_same_trees(random_trees, order):
     corpus = projectivise(random_trees[:40])
     corpus = corpus.with_columns(form=Column.of(map(str, range(corpus.size))))
-    context = Context.of(["s1.word+s0.word+b0.word"], transitions.PLACES, corpus)
+    # Each template tells all states apart; three of them outvote a collision of hashes.
+    whole_state = [f"s1.word+s0.word+b0.word{more}" for more in ("", "+b1.word", "+s2.word")]
+    context = Context.of(whole_state, transitions.PLACES, corpus)
     parser = committee.train_parser(committee.moves(corpus, context, order))
     beams = committee.Member(parser, order.backwards).beams(corpus, context.table(corpus))
     assert np.array_equal(beams.heads[0], corpus.heads)
