@@ -74,7 +74,8 @@ def decoded(file: Any, name: str, size: int = PIECE_CHARACTERS) -> Iterator[str]
     try:
         yield from checked_text(iter(partial(reader.read, size), ""), name)
     finally:
-        reader.detach()  # the file is the caller's to close
+        if not reader.closed:
+            reader.detach()  # the file is the caller's to close
 
 
 def checked_text(pieces: Iterable[str], name: str) -> Iterator[str]:
@@ -103,7 +104,8 @@ def write_pieces(pieces: Iterable[bytes], path: str | Path) -> None:
         if _is_gzip(path):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         for piece in pieces:
-            file.write(piece)
+            while piece:  # under PYTHONUNBUFFERED a write may stop short, and not fail
+                piece = piece[file.write(piece) :]
         file.flush()
 
 
