@@ -26,6 +26,9 @@ def read(path: str | Path) -> Trees:
 
 def write(corpus: Corpus, path: str | Path) -> None:
     """Write sentences as CoNLL-U. A name that ends in .gz is gzipped."""
+    if not isinstance(corpus, Corpus):
+        kind = type(corpus).__name__
+        raise Hw4Error(f"sentences are needed first, from hw4.read or hw4.parse, not {kind}")
     conllu.write(corpus, path, parsed="head" in corpus.probabilities)
 
 

@@ -54,7 +54,8 @@ class Classifier:
         model, places = self.result.model, _coded(_rows(contexts), self._codes)
         events = _events(model.context, self.classes, places, [0] * len(places))
         columns = pd.Index(self.classes, dtype=object, tupleize_cols=False)
-        return pd.DataFrame(model.probabilities(events), columns=columns)
+        index = contexts.index if isinstance(contexts, pd.DataFrame) else None
+        return pd.DataFrame(model.probabilities(events), index, columns)
 
     def predict(self, contexts: Contexts) -> list[Hashable]:
         """The most probable class of each context."""
@@ -63,12 +64,13 @@ class Classifier:
 
 def _rows(contexts: Contexts) -> list[Sequence[Hashable]]:
     if isinstance(contexts, pd.DataFrame):
-        return list(contexts.itertuples(index=False, name=None))
+        contexts = contexts.itertuples(index=False, name=None)
     rows = list(contexts)
     for row in rows:
         if not isinstance(row, tuple | list | np.ndarray):
             raise Hw4Error(f"each context must be a tuple, such as ('the', 'DT'), not {row!r}")
-    return rows
+    # NaN equals nothing, so each one would be a value of its own.
+    return [tuple(None if isinstance(v, float) and v != v else v for v in row) for row in rows]
 
 
 def _numbered(values: Iterable[Hashable]) -> dict[Hashable, int]:
