@@ -9,6 +9,7 @@ from ours import as_lists
 
 from hw4 import conllu, treebanks
 from hw4.beyond.pipeline import bare
+from hw4.beyond.surface import raw_text
 from hw4.corpus import Column
 
 
@@ -47,6 +48,12 @@ def copies(count, target, annotated):
     conllu.write(corpus, target)
     growth = len(corpus.column("form").counts()) / len(counts)
     return {"file": target, "words": corpus.size, "growth": growth}
+
+
+def running_text(one_line):
+    text = raw_text(conllu.read("test.conllu"))
+    Path("text.txt").write_text(text.replace("\n\n", " ") if one_line else text, "utf-8")
+    return {}
 
 
 def other_treebank(source):

@@ -5,6 +5,7 @@ import shutil
 import sys
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import page
@@ -145,6 +146,17 @@ def train_tagger(options):
     return rows, targets
 
 
+@job("Training a whole model")
+def train(options):
+    rows = list(map(trained, PRESETS))
+    best, size = rows[-1], Path(model("best")).stat().st_size / 1e6
+    return rows, [
+        time_limit(best, 180),
+        limit(f"{best['name']}: memory", best["megabytes"], 2_000, page.memory),
+        limit("the `best` model's file", size, 50, page.memory),
+    ]
+
+
 @job("Tagging")
 def tag(options):
     run(call("peers.crfsuite_train", **CRFSUITE_TAGGERS["passive-aggressive"]))
@@ -171,6 +183,22 @@ def parse(options):
     )
     targets = {"fast": 15, "best": 3}.items()
     return rows, [lead(f"tag and parse, `{p}`", rows, n, f"hw4 `{p}`") for p, n in targets]
+
+
+@job("From running text, whole process")
+def text(options):
+    rows = []
+    for preset, layout in product(PRESETS, ["paragraphs", "one line"]):
+        run(call("inputs.running_text", one_line=layout == "one line"))
+        name = f"`{preset}`, {layout}"
+        (row,) = options.measure(Contender(name, file_parse(preset, "text.txt"), runs=3))
+        rows.append(row | {"scores": run(call("ours.official_scores"))["scores"]})
+    reached = rows[-2]["scores"]
+    return rows, [
+        {"what": f"`best` from running text: {name}", "target": f"≥ {least}"}
+        | {"measured": f"{reached[name]:.2f}", "met": "yes" if reached[name] >= least else "no"}
+        for name, least in {"Words": 98.9, "Sentences": 80, "LAS": 79}.items()
+    ]
 
 
 @job("Reading CoNLL-U")
@@ -206,11 +234,11 @@ def latency(options):
         timings += [
             (Contender(f"one sentence by `hw4 parse`, `{preset}`", whole, runs=5), 1.5),
             (Contender(f"one sentence by `hw4.parse`, `{preset}`", singly), 0.002),
-            (Contender(f"load `{preset}`", call("ours.load", model=file), runs=3, facts=size), 0),
+            (Contender(f"load `{preset}`", call("ours.load", model=file), runs=3, facts=size), 1),
         ]
     contenders, limits = zip(*timings, strict=True)
     rows = options.measure(*contenders)
-    return rows, [time_limit(row, most) for row, most in zip(rows, limits, strict=True) if most]
+    return rows, list(map(time_limit, rows, limits))
 
 
 @job("Very long sentences")

@@ -95,6 +95,14 @@ def parse_treebank(model, source):
     return clock | {"words": gold.size, "scores": scores}
 
 
+def official_scores():
+    from udtools import udeval
+
+    found = udeval.evaluate(*map(udeval.load_conllu_file, ["test.conllu", "parsed.conllu"]))
+    names = "Words", "Sentences", "UPOS", "XPOS", "UAS", "LAS"
+    return {"scores": {name: 100 * found[name].f1 for name in names}}
+
+
 def parse_singly(model, length=None):
     """The median time for a test sentence, or for `length` words of the test set as a sentence."""
     loaded, sentences = hw4.load(model), lists("test")["form"]

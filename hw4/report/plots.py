@@ -191,14 +191,17 @@ def heatmap(
 
 
 def reliability(curves: Calibration | Mapping[str, Calibration], *, ax: Axes | None = None) -> Axes:
-    """Accuracy against confidence, for one result of `scores.calibration` or several by name."""
+    """Accuracy against confidence, for one result of `scores.calibration` or several by name.
+
+    A bin with under a thousandth of the items is mostly noise, and is left out.
+    """
     named = {"": curves} if isinstance(curves, Calibration) else curves
     points = {
-        name: pd.Series(bins.accuracy, 100 * bins.confidence).dropna()
+        name: pd.Series(bins.accuracy, 100 * bins.confidence)[bins.count > bins.count.sum() / 1e3]
         for name, bins in named.items()
     }
     frame = pd.DataFrame(points).sort_index().rename_axis("model’s confidence (%)")
-    ax = ax or Figure(figsize=(3.7, 3)).add_subplot()
+    ax = ax or panels("")[0]
     lines(frame, "share that is right (%)", percent=True, ax=ax)
     ax.axline((100, 100), slope=1, color=GREY, linewidth=0.8, zorder=1)
     return ax
