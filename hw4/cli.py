@@ -1,7 +1,9 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
 import json
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ class _Commands(click.Group):
         except Hw4Error as error:
             raise click.ClickException(str(error)) from None
         except OSError as error:
+            _drop_unwritable_output()
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from None
         except MemoryError:
@@ -79,9 +82,13 @@ def train(
 @click.argument("model_file", metavar="MODEL", type=_PATH)
 @click.argument("source", metavar="[INPUT|-]", type=_PATH, default="-")
 @click.option("--keep-tags", is_flag=True, help="Parse with the input's own tags.")
-@click.option("--text", is_flag=True, help="The input is running text, as a .txt file is.")
+@click.option(
+    "--text/--no-text",
+    default=None,
+    help="Whether the input is running text. By default only a .txt file is.",
+)
 @click.option("-o", "--out", metavar="OUT", type=_PATH, default="-", help="The file to write.")
-def parse(model_file: str, source: str, keep_tags: bool, text: bool, out: str) -> None:
+def parse(model_file: str, source: str, keep_tags: bool, text: bool | None, out: str) -> None:
     """Tag and parse sentences or running text, and write CoNLL-U.
 
     By default, this reads standard input and writes to standard output.
@@ -90,7 +97,8 @@ def parse(model_file: str, source: str, keep_tags: bool, text: bool, out: str) -
 
     files.check_output(out, [model_file, source])
     model = api.load(model_file)
-    parsed = (model.parse(b, keep_tags=keep_tags) for b in api.batches(model, source, text))
+    batches = conllu.stream(source) if text is False else api.batches(model, source, bool(text))
+    parsed = (model.parse(batch, keep_tags=keep_tags) for batch in batches)
     conllu.write(parsed, out, parsed=True)
 
 
@@ -100,8 +108,10 @@ def parse(model_file: str, source: str, keep_tags: bool, text: bool, out: str) -
 @click.option("--json", "as_json", is_flag=True, help="Print fractions, as one JSON object.")
 def evaluate(gold: str, system: str, as_json: bool) -> None:
     """Score tags and trees against a treebank with the same words."""
-    from hw4 import api
+    from hw4 import api, files
 
+    if gold == system == files.STANDARD:
+        raise Hw4Error("only one of the two files can come from standard input")
     scores = api.evaluate(gold, system)
     if as_json:
         click.echo(json.dumps(scores))
@@ -119,6 +129,15 @@ def report(treebank: str | None, out: Path | None, homework: bool, publish: bool
     from hw4.report.build import build
 
     build(treebank, out, homework=homework, publish=publish)
+
+
+def _drop_unwritable_output() -> None:
+    """After a full disk, Python would try again at exit, and add a message and code of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()
 
 
 def _print_scores(scores: Mapping[str, float]) -> None:

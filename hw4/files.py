@@ -48,6 +48,11 @@ def digest(paths: Iterable[Path]) -> str:
     return hashlib.sha256(b"\0".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
 
 
+def expanded(path: str | Path) -> Path:
+    """The path with ~ as the home folder. Unlike `Path.expanduser`, this lets "~draft.txt" be."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def name_of(path: str | Path) -> str:
     """What messages call an input."""
     return "<stdin>" if str(path) == STANDARD else str(path)
@@ -59,7 +64,7 @@ def read_text(path: str | Path, size: int = PIECE_CHARACTERS) -> Iterator[str]:
         if str(path) == STANDARD:
             yield from decoded(sys.stdin.buffer, name_of(path), size)
         else:
-            with (gzip.open if _is_gzip(path) else open)(Path(path).expanduser(), "rb") as file:
+            with (gzip.open if _is_gzip(path) else open)(expanded(path), "rb") as file:
                 yield from decoded(file, name_of(path), size)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise Hw4Error(f"{path}: truncated, damaged or not a gzip file ({error})") from None
@@ -117,7 +122,7 @@ def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
                 raise Hw4Error(f"the output would overwrite {name_of(source)}; choose another")
     if str(path) == STANDARD:
         return
-    target = Path(path).expanduser()
+    target = expanded(path)
     if target.is_dir() or str(path).endswith(os.sep):
         raise Hw4Error(f"cannot write to {path}: it is a folder, and a file's name is needed")
     if target.exists() and not os.access(target, os.W_OK):
@@ -132,7 +137,7 @@ def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
-    target = Path(path).expanduser()
+    target = expanded(path)
     if target.exists() and not target.is_file():  # /dev/null or a pipe: never replace it
         with target.open("wb") as file:
             yield file
@@ -161,7 +166,7 @@ def _identity(path: str | Path, standard: TextIO) -> tuple[int, int] | None:
     """What is the same for every name of one ordinary file, links and redirections included."""
     with suppress(OSError):
         is_standard = str(path) == STANDARD
-        status = os.fstat(standard.fileno()) if is_standard else Path(path).expanduser().stat()
+        status = os.fstat(standard.fileno()) if is_standard else expanded(path).stat()
         if stat.S_ISREG(status.st_mode):
             return status.st_dev, status.st_ino
     return None

@@ -83,11 +83,13 @@ class Batch:
     def _check_widths(self) -> None:
         widths, known = self.table.widths[self.nodes], self.width in _LAYOUTS
         expected = self.width if known else "10 (CoNLL-U), 8 (CoNLL-X) or 3 (word, tag, head)"
+        hint = "; to parse running text, use --text" if self.width == 1 else ""
         self._refuse(
             self.nodes,
             (widths != self.width) | (not known),
             lambda node: (
                 f"columns must be separated by tabs: expected {expected}, found {widths[node]}"
+                + hint
             ),
         )
 

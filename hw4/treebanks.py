@@ -47,7 +47,7 @@ class Download:
     def on_disk(self) -> list[Path] | None:
         """The files, if they are all in HW4_DATA or were fetched before."""
         for root in filter(None, [os.environ.get("HW4_DATA"), download_folder()]):
-            paths = [Path(root, self.name, file).expanduser() for file in self.checksums]
+            paths = [files.expanded(root) / self.name / file for file in self.checksums]
             if all(path.is_file() for path in paths):
                 return paths
         return None
@@ -123,7 +123,7 @@ def load(name_or_folder: str | Path | None = None) -> Treebank:
             return NAMED[name_or_folder]()
         except (Hw4Error, OSError) as error:
             raise Hw4Error(f"{name_or_folder} is not available: {error}") from None
-    return _from_folder(Path(name_or_folder).expanduser())
+    return _from_folder(files.expanded(name_or_folder))
 
 
 def training_data(spec: str | Path) -> tuple[Corpus, Corpus | None]:
@@ -131,7 +131,7 @@ def training_data(spec: str | Path) -> tuple[Corpus, Corpus | None]:
     if spec in NAMED:
         treebank = load(spec)
         return treebank.train, treebank.dev
-    path = Path(spec).expanduser()
+    path = files.expanded(spec)
     if path.is_dir():
         splits = _read_folder(path, required=["train"], optional=["dev"])
         return splits["train"], splits.get("dev")
@@ -145,7 +145,7 @@ def files_in(spec: str | Path) -> list[Path]:
     if spec in NAMED:
         downloads = [download for download in (EWT, WSJ_SAMPLE) if download.name == spec]
         return [path for download in downloads for path in download.on_disk() or []]
-    path = Path(spec).expanduser()
+    path = files.expanded(spec)
     return [p for p in path.glob("*") if _SPLIT_FILE.fullmatch(p.name)] if path.is_dir() else [path]
 
 

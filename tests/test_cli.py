@@ -12,6 +12,7 @@ import unicodedata
 from itertools import product
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 from udtools import udeval
@@ -213,6 +214,16 @@ def test_missing_and_mistaken_files_are_named(model):
     assert "truncated" in refusal("parse", "half.hw4", "gold.conllu")
 
 
+def test_a_name_may_begin_with_a_tilde():
+    run("train", saved("~$gold", GOLD), "--preset", "fast", "-o", "new.hw4")
+    run("parse", "new.hw4", "~$gold", "-o", "~$parsed")
+    assert Path("~$parsed").read_text("utf-8") == GOLD
+
+
+def test_standard_input_cannot_be_both_gold_and_system():
+    assert "standard input" in refusal("evaluate", "-", "-", stdin=GOLD)
+
+
 def test_a_wrong_option_has_its_own_exit_code():
     assert "--preset" in run("train", "gold.conllu", "--preset", "x", "-o", "out", code=2).stderr
 
@@ -298,6 +309,14 @@ def test_running_text_is_split_as_the_treebank_is(model, parse):
     assert scores["sentences"] == scores["words"] == scores["las"] == 1
     assert "3-4\tdoesn't\t" in output
     assert run("parse", model, saved("story.txt", STORY)).stdout == output
+
+
+def test_a_treebank_may_be_named_like_running_text(model):
+    assert run("parse", model, saved("test.txt", GOLD), "--no-text").stdout == GOLD
+
+
+def test_running_text_in_place_of_columns_gets_a_hint(model):
+    assert "use --text" in refusal("parse", model, stdin=STORY)
 
 
 def test_running_text_loses_no_character(parse):
@@ -423,6 +442,15 @@ def test_a_closed_pipe_ends_quietly(model, monkeypatch, unbuffered):
         process.stdout.close()
         assert process.stderr.read() == b""
     assert process.returncode == 1
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_leaves_nothing_to_flush_at_exit(model, monkeypatch):
+    with Path("/dev/full").open("w") as full:
+        monkeypatch.setattr("sys.stdout", full)
+        with pytest.raises(click.ClickException, match="No space"):
+            cli.main(["parse", str(model), saved("one", SENTENCES[0])], standalone_mode=False)
+        assert full.closed
 
 
 @posix
