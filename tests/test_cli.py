@@ -147,7 +147,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_every_input_file_has_an_expected_result(inputs):
-    assert {path.name for path in inputs.glob("[!.]*")} == {*READABLE, *FAULTY}
+    assert {path.name for path in inputs.glob("[!.]*") if path.is_file()} == {*READABLE, *FAULTY}
 
 
 @pytest.mark.parametrize("name", READABLE)
