@@ -1,6 +1,8 @@
 """The functions that `import hw4` offers. docs/python.md shows them in use."""
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 __all__ = ["evaluate", "explain", "load", "parse", "read", "save", "train", "write"]
 
 Source: TypeAlias = str | Path | Iterable[str] | Iterable[Iterable[str]] | Corpus
+
+# After any comments, a line of CoNLL columns or of word, tag and head.
+_COLUMNS = re.compile(r"(#.*\n| *\n)*+(1(-\d+)?(\t[^\t\n]*){7}|[^\t\n]+\t\S+\t\d+[\t\n])")
 
 
 def read(path: str | Path) -> Trees:
@@ -75,11 +80,18 @@ def explain(model: Pipeline, sentence: Source, keep_tags: bool = False) -> "Expl
     return Explanation.of(model, parse(model, sentence, keep_tags))
 
 
-def batches(model: Pipeline, path: str | Path, is_text: bool = False) -> Iterator[Corpus]:
-    """A file's sentences, some at a time. A name that ends in .txt or .txt.gz implies `is_text`."""
-    if is_text or str(path).lower().endswith((".txt", ".txt.gz")):
-        return model.segmenter.stream(files.read_text(path))
-    return conllu.stream(path)
+def batches(model: Pipeline, path: str | Path, is_text: bool | None = None) -> Iterator[Corpus]:
+    """A file's sentences, some at a time. By default a .txt or .txt.gz file is running text."""
+    if is_text is None and str(path).lower().endswith((".txt", ".txt.gz")):
+        pieces = files.read_text(path)
+        start = next(pieces, "")
+        if _COLUMNS.match(start):
+            raise Hw4Error(
+                f"{path} is named like running text, but holds a treebank's columns; "
+                "use --no-text (in Python, hw4.read) to read them, or else --text"
+            )
+        return model.segmenter.stream(chain([start], pieces))
+    return model.segmenter.stream(files.read_text(path)) if is_text else conllu.stream(path)
 
 
 def _corpus(model: Pipeline, source: Source) -> Corpus:

@@ -97,8 +97,7 @@ def parse(model_file: str, source: str, keep_tags: bool, text: bool | None, out:
 
     files.check_output(out, [model_file, source])
     model = api.load(model_file)
-    batches = conllu.stream(source) if text is False else api.batches(model, source, bool(text))
-    parsed = (model.parse(batch, keep_tags=keep_tags) for batch in batches)
+    parsed = (model.parse(b, keep_tags=keep_tags) for b in api.batches(model, source, text))
     conllu.write(parsed, out, parsed=True)
 
 

@@ -104,7 +104,8 @@ def checked_text(pieces: Iterable[str], name: str) -> Iterator[str]:
 def write_pieces(pieces: Iterable[bytes], path: str | Path) -> None:
     """Write them as they come, gzipped if the name ends in .gz. A failure changes no file."""
     with ExitStack() as stack:
-        is_standard = str(path) == STANDARD
+        # /dev/stdout may stand for a file that the shell appends to, which must not be replaced.
+        is_standard = str(path) in (STANDARD, "/dev/stdout")
         file: Any = sys.stdout.buffer if is_standard else stack.enter_context(atomic_write(path))
         if _is_gzip(path):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))

@@ -14,7 +14,7 @@ from hw4.beyond.presets import PRESETS
 from hw4.corpus import Corpus
 from hw4.transitions import ACTIONS
 
-MODELS = Path(__file__).parent / "inputs" / "models"
+MODELS = Path(__file__).parent / "beyond" / "models"
 PAGE = Path(__file__).parents[1] / "docs" / "python.md"
 WORDS = ["The", "dog", "barks", "."]
 

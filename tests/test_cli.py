@@ -147,7 +147,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_every_input_file_has_an_expected_result(inputs):
-    assert {path.name for path in inputs.glob("[!.]*") if path.is_file()} == {*READABLE, *FAULTY}
+    assert {path.name for path in inputs.glob("[!.]*")} == {*READABLE, *FAULTY}
 
 
 @pytest.mark.parametrize("name", READABLE)
@@ -313,6 +313,8 @@ def test_running_text_is_split_as_the_treebank_is(model, parse):
 
 def test_a_treebank_may_be_named_like_running_text(model):
     assert run("parse", model, saved("test.txt", GOLD), "--no-text").stdout == GOLD
+    for columns in GOLD, "Dogs\tNNS\t2\nbark\tVBP\t0\n":
+        assert "use --no-text" in refusal("parse", model, saved("test.txt", columns))
 
 
 def test_running_text_in_place_of_columns_gets_a_hint(model):

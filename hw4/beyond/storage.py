@@ -24,7 +24,7 @@ from hw4.beyond.segmenter import Segmenter
 from hw4.beyond.tagging import LexiconTagger
 from hw4.errors import Hw4Error
 from hw4.features import Context
-from hw4.files import atomic_write
+from hw4.files import atomic_write, expanded
 from hw4.model import Model
 from hw4.parser import Parser
 from hw4.ratnaparkhi import RatnaparkhiTagger
@@ -73,7 +73,7 @@ def save(model: Pipeline, path: str | Path) -> None:
 def load(path: str | Path) -> Pipeline:
     """The model in a file that `save` wrote."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             version = _version(file)
             if version == VERSION:
                 return _checked(_restored(zipfile.ZipFile(file)))

@@ -30,7 +30,7 @@ def build(
 
     The report goes to `out`, or else build/<treebank>/, or its homework/ folder when `homework`
     leaves out the second part. `publish` builds on EWT into the checkout's report/, and stores
-    the outputs in the notebooks. `notebooks` runs just those, unnumbered ones included.
+    the chapters' outputs. `notebooks` runs just those, unnumbered ones included.
     """
     if publish:
         if files.CHECKOUT is None:
@@ -51,11 +51,11 @@ def build(
     if not chapters:
         raise Hw4Error("there is no chapter to build: name a notebook like 01-data.ipynb")
     parameters = {"TREEBANK": data.source, "BEYOND": not homework}
-    execute.run(found if publish or notebooks else chapters, parameters, data)
+    execute.run(found if notebooks else chapters, parameters, data)
 
     contents = {out / name: content for name, content in _report(chapters, data, homework).items()}
-    if publish:
-        contents |= {notebook.path: _stored(notebook) for notebook in found}
+    if publish:  # only the chapters: the playground shows a treebank's sentences
+        contents |= {chapter.path: _stored(chapter) for chapter in chapters}
     _write_together(contents)
     print(f"Report on {data.name}: {out / 'report.pdf'}")
     return out / "report.pdf"

@@ -15,7 +15,7 @@ import hw4
 from hw4.beyond.presets import PRESETS
 from hw4.beyond.storage import VERSION
 
-MODELS = Path(__file__).parents[1] / "inputs" / "models"
+MODELS = Path(__file__).parent / "models"
 FAST = MODELS / f"v{VERSION}-fast.hw4"
 
 

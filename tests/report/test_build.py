@@ -136,14 +136,15 @@ def test_publishing_stores_outputs_and_keeps_the_source(project, monkeypatch):
     small = builder.treebanks.load(FOLDER)
     monkeypatch.setattr(builder.treebanks, "load", lambda name: small)
     monkeypatch.setattr(files, "CHECKOUT", project)
-    write_notebook("01-data.ipynb")
+    write_notebook("01-data.ipynb", "6 * 7")
     write_notebook("playground.ipynb", "6 * 7", prose="# Playground")
     assert build(publish=True) == project / "report" / "report.pdf"
-    cells = nbformat.read(project / "notebooks" / "playground.ipynb", 4).cells
+    cells = nbformat.read(project / "notebooks" / "01-data.ipynb", 4).cells
     assert cells[1].source == "TREEBANK = None"
     assert cells[2].outputs[0].data["text/plain"] == "42"
+    assert not nbformat.read(project / "notebooks" / "playground.ipynb", 4).cells[2].outputs
     assert "Playground" not in (project / "report" / "report.html").read_text()
 
-    write_notebook("playground.ipynb", "import os; os.getcwd()")
+    write_notebook("01-data.ipynb", "import os; os.getcwd()")
     with pytest.raises(Hw4Error, match="shows a path"):
         build(publish=True)
