@@ -1,9 +1,9 @@
 """Sentences as columns: one integer array per attribute, with sentence offsets."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, chain, count, repeat
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -31,9 +31,8 @@ class Column:
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Column":
         """The column that holds these strings."""
-        seen: dict[str, int] = {}
-        ids = [seen.setdefault(string, len(seen)) for string in strings]
-        return cls(np.array(ids, np.int32), list(seen))
+        seen = defaultdict[str, int](count().__next__)
+        return cls(np.fromiter(map(seen.__getitem__, strings), np.int32), list(seen))
 
     @classmethod
     def joined(cls, columns: Sequence["Column"]) -> "Column":
@@ -74,9 +73,9 @@ class Column:
     def counts(self) -> Counter[str]:
         """How often each value occurs."""
         counts: Counter[str] = Counter()
-        for value, count in zip(self.values, np.bincount(self.ids).tolist(), strict=False):
-            if count:
-                counts[value] += count
+        for value, times in zip(self.values, np.bincount(self.ids).tolist(), strict=False):
+            if times:
+                counts[value] += times
         return counts
 
     def trimmed(self) -> "Column":
@@ -123,10 +122,10 @@ class Corpus:
                 raise Hw4Error(f"{name} must have one value for each word")
         blank = Column(np.zeros(sum(lengths), np.int32), [BLANK])
         given = {
-            name: Column.of(value for sentence in sentences for value in sentence)
+            name: Column.of(chain.from_iterable(sentences))
             for name, sentences in {"form": forms, **columns}.items()
         }
-        flat_heads = [head for row in heads for head in row] if heads else [NO_HEAD] * len(blank)
+        flat_heads = list(chain.from_iterable(heads)) if heads else np.full(len(blank), NO_HEAD)
         return cls(
             np.cumsum([0, *lengths]),
             {"upos": blank, "xpos": blank, "label": blank, **given},

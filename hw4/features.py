@@ -163,12 +163,15 @@ def key_space(plan: Plan) -> Ints:
 @kernel
 def fill_keys(plan: Plan, table: Ints, places: Ints, keys: Ints) -> None:
     """Make `keys[plan.outputs[t]]` a 64-bit name for template t's predicate in one event."""
-    for atom in range(len(plan.atoms)):
-        held, column = places[plan.atoms[atom, 0]], plan.atoms[atom, 1]
-        code = held if column < 0 else table[held, column]
+    # Unsigned indices spare a test for a negative one; separate loops use vector instructions.
+    atoms, sums = keys[1 : 1 + len(plan.atoms)], keys[1 + len(plan.atoms) :]
+    for atom in range(len(atoms)):
+        held, column = places[np.uint32(plan.atoms[atom, 0])], plan.atoms[atom, 1]
+        atoms[atom] = held if column < 0 else table[held, np.uint32(column)]
+    for atom in range(len(atoms)):
         # Odd multipliers and shifts are one-to-one, and leave no pattern for the sums to repeat.
-        key = np.uint64((atom + 1 << 32) + code) * np.uint64(0xBF58476D1CE4E5B9)
+        key = (np.uint64(atom + 1 << 32) + atoms[atom]) * np.uint64(0xBF58476D1CE4E5B9)
         key = (key ^ key >> np.uint64(29)) * np.uint64(0x94D049BB133111EB)
-        keys[1 + atom] = key ^ key >> np.uint64(32)
+        atoms[atom] = key ^ key >> np.uint64(32)
     for index in range(len(plan.sums)):
-        keys[1 + len(plan.atoms) + index] = keys[plan.sums[index, 0]] + keys[plan.sums[index, 1]]
+        sums[index] = keys[plan.sums[index, 0]] + keys[plan.sums[index, 1]]
