@@ -82,16 +82,17 @@ def explain(model: Pipeline, sentence: Source, keep_tags: bool = False) -> "Expl
 
 def batches(model: Pipeline, path: str | Path, is_text: bool | None = None) -> Iterator[Corpus]:
     """A file's sentences, some at a time. By default a .txt or .txt.gz file is running text."""
-    if is_text is None and str(path).lower().endswith((".txt", ".txt.gz")):
-        pieces = files.read_text(path)
-        start = next(pieces, "")
-        if _COLUMNS.match(start):
-            raise Hw4Error(
-                f"{path} is named like running text, but holds a treebank's columns; "
-                "use --no-text (in Python, hw4.read) to read them, or else --text"
-            )
-        return model.segmenter.stream(chain([start], pieces))
-    return model.segmenter.stream(files.read_text(path)) if is_text else conllu.stream(path)
+    is_named_text = is_text is None and str(path).lower().endswith((".txt", ".txt.gz"))
+    if not (is_text or is_named_text):
+        return conllu.stream(path)
+    pieces = map(bytes.decode, files.read_utf8(path))
+    start = next(pieces, "")
+    if is_named_text and _COLUMNS.match(start):
+        raise Hw4Error(
+            f"{path} is named like running text, but holds a treebank's columns; "
+            "use --no-text (in Python, hw4.read) to read them, or else --text"
+        )
+    return model.segmenter.stream(chain([start], pieces))
 
 
 def _corpus(model: Pipeline, source: Source) -> Corpus:
@@ -100,7 +101,7 @@ def _corpus(model: Pipeline, source: Source) -> Corpus:
     if isinstance(source, Path):
         return conllu.concatenate(batches(model, source))
     if isinstance(source, str):
-        return model.segmenter.segment("".join(files.checked_text([source], "<text>")))
+        return model.segmenter.segment(next(files.encoded([source], "<text>")).decode())
     items = _items(source)
     sentences = [items] if items and isinstance(items[0], str) else list(map(_items, items))
     for word in (word for sentence in sentences for word in sentence):

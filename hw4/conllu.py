@@ -14,7 +14,7 @@ from hw4.errors import Hw4Error
 from hw4.scanning import Spans, Table, interleave
 from hw4.sentences import DEPREL, DEPS, FEATS, ID, UPOS, Batch
 
-BATCH_CHARACTERS = 4_000_000
+BATCH_BYTES = 2_000_000
 MAX_SENTENCE_BYTES = 16_000_000
 
 _EMPTY_NODE = re.compile(rb"\n *[0-9]+\.[^\n]*")
@@ -28,12 +28,12 @@ def read(path: str | Path) -> Corpus:
 def loads(data: bytes | str, name: str = "<text>") -> Corpus:
     """The sentences in a file's contents. Messages call it `name`."""
     encoded = data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    return concatenate(_batches(files.decoded(io.BytesIO(encoded), name, BATCH_CHARACTERS), name))
+    return concatenate(_batches(files.utf8_pieces(io.BytesIO(encoded), name), name))
 
 
 def stream(path: str | Path) -> Iterator[Corpus]:
-    """What `read` gives, in batches of a few megabytes. No batch is empty."""
-    return _batches(files.read_text(path, BATCH_CHARACTERS), files.name_of(path))
+    """What `read` gives, in batches of about two megabytes. No batch is empty."""
+    return _batches(files.read_utf8(path), files.name_of(path))
 
 
 def dumps(corpus: Corpus, *, parsed: bool = False) -> bytes:
@@ -103,11 +103,15 @@ def comments(corpus: Corpus, key: str) -> list[str | None]:
     return [(match[1] or "").strip() if match else None for match in matches]
 
 
-def _batches(pieces: Iterable[str], name: str) -> Iterator[Corpus]:
+def _batches(pieces: Iterable[bytes], name: str) -> Iterator[Corpus]:
     pending, line, width = b"", 1, 0
-    for text in chain(pieces, [""]):
-        last = len(text) < BATCH_CHARACTERS
-        pending += text.encode() + b"\n" * last
+    fresh: list[bytes] = []
+    for piece in chain(pieces, [b""]):
+        last = not piece
+        fresh.append(piece or b"\n")
+        if not last and sum(map(len, fresh)) < BATCH_BYTES:
+            continue
+        pending, fresh = b"".join([pending, *fresh]), []
         batch = Batch(pending[: pending.rfind(b"\n") + 1], name, line, width)
         corpus, lines = batch.sentences(last=last)
         if lines:

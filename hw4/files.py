@@ -22,7 +22,7 @@ import platformdirs
 from hw4.errors import Hw4Error
 
 STANDARD = "-"  # in place of a path: standard input or output
-PIECE_CHARACTERS = 1_000_000
+PIECE_CHARACTERS = 16_000  # small pieces stay in the processor's cache
 
 PACKAGE = Path(__file__).parent
 CHECKOUT = PACKAGE.parent if (PACKAGE.parent / ".ci" / "run").exists() else None
@@ -58,38 +58,38 @@ def name_of(path: str | Path) -> str:
     return "<stdin>" if str(path) == STANDARD else str(path)
 
 
-def read_text(path: str | Path, size: int = PIECE_CHARACTERS) -> Iterator[str]:
-    """The text of a UTF-8 file, which may be gzipped, in pieces of `size` characters."""
+def read_utf8(path: str | Path) -> Iterator[bytes]:
+    """A text file, which may be gzipped, in pieces of whole characters and with plain newlines."""
     try:
         if str(path) == STANDARD:
-            yield from decoded(sys.stdin.buffer, name_of(path), size)
+            yield from utf8_pieces(sys.stdin.buffer, name_of(path))
         else:
             with (gzip.open if _is_gzip(path) else open)(expanded(path), "rb") as file:
-                yield from decoded(file, name_of(path), size)
+                yield from utf8_pieces(file, name_of(path))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise Hw4Error(f"{path}: truncated, damaged or not a gzip file ({error})") from None
     except OSError as error:
         raise Hw4Error(f"{path}: {error.strerror or error}") from None
 
 
-def decoded(file: Any, name: str, size: int = PIECE_CHARACTERS) -> Iterator[str]:
-    """What `read_text` gives, for an open binary file."""
-    # Undecodable bytes are let through here so that `checked_text` can say where they are.
+def utf8_pieces(file: Any, name: str) -> Iterator[bytes]:
+    """What `read_utf8` gives, for an open binary file."""
+    # Undecodable bytes are let through here so that `encoded` can say where they are.
     reader = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
     try:
-        yield from checked_text(iter(partial(reader.read, size), ""), name)
+        yield from encoded(iter(partial(reader.read, PIECE_CHARACTERS), ""), name)
     finally:
         if not reader.closed:
             reader.detach()  # the file is the caller's to close
 
 
-def checked_text(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """The pieces, provided that they were UTF-8 and hold no NUL, as UTF-16 would."""
+def encoded(pieces: Iterable[str], name: str) -> Iterator[bytes]:
+    """The pieces as UTF-8, provided that they were so before and hold no NUL, as UTF-16 would."""
     line = 1
     for text in pieces:
         place = text.find("\0")
         try:
-            text.encode()
+            piece = text.encode()
         except UnicodeEncodeError as error:
             place = error.start
         if place >= 0:
@@ -97,8 +97,8 @@ def checked_text(pieces: Iterable[str], name: str) -> Iterator[str]:
             raise Hw4Error(
                 f"{name}:{line}: the file is not UTF-8 (byte 0x{byte:02X}); save it as UTF-8 text"
             )
-        line += text.count("\n")
-        yield text
+        line += piece.count(b"\n")
+        yield piece
 
 
 def write_pieces(pieces: Iterable[bytes], path: str | Path) -> None:

@@ -38,6 +38,11 @@ class Spans:
         """The number of bytes in each piece."""
         return self.ends - self.starts
 
+    @property
+    def finals(self) -> Bytes:
+        """The last byte of each piece that has one."""
+        return _array(self.text)[self.ends - 1]
+
     def pieces(self) -> list[bytes]:
         """Each piece's bytes."""
         bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
@@ -58,10 +63,12 @@ class Table:
 
     def __init__(self, text: bytes) -> None:
         array = _array(text)
-        separators = np.flatnonzero((array == TAB) | (array == NEWLINE))
+        lines = np.count_nonzero(array == NEWLINE)
+        position = np.int32 if len(text) < 2**31 else np.int64
         # Counting through the whole text, field f starts at `_starts[f]`.
-        self._starts = np.append(0, separators + 1)
-        first_fields = np.append(0, np.flatnonzero(array[separators] == NEWLINE) + 1)
+        self._starts = np.zeros(lines + np.count_nonzero(array == TAB) + 1, position)
+        first_fields = np.zeros(lines + 1, np.int64)
+        _find_fields(array, self._starts[1:], first_fields[1:])
         self._first_fields = first_fields[:-1]
         bounds = self._starts[first_fields]
         self.text = text
@@ -72,7 +79,7 @@ class Table:
     def field(self, index: int, lines: Ints) -> Spans:
         """One field, counted from 0, of lines that all have it."""
         fields = self._first_fields[lines] + index
-        return Spans(self.text, self._starts[fields], self._starts[fields + 1] - 1)
+        return Spans(self.text, self._starts.take(fields), self._starts[1:].take(fields) - 1)
 
 
 def interleave(parts: Sequence[Spans]) -> bytes:
@@ -91,11 +98,22 @@ def _array(text: bytes) -> Bytes:
 
 
 @kernel
+def _find_fields(text: Bytes, next_starts: Ints, next_firsts: Ints) -> None:
+    """Where the field after each one starts, and the first field of the line after each one."""
+    field = line = np.uint64(0)
+    for at in range(len(text)):  # writing every time is quicker than branching
+        next_starts[field] = at + 1
+        field += np.uint64((text[at] == TAB) | (text[at] == NEWLINE))
+        next_firsts[line] = field
+        line += np.uint64(text[at] == NEWLINE)
+
+
+@kernel
 def _copy(text: Bytes, starts: Ints, ends: Ints, joined: Bytes, places: Ints) -> None:
     for piece in range(len(starts)):
-        source, target = text[starts[piece] : ends[piece]], joined[places[piece] :]
-        for index in range(len(source)):
-            target[index] = source[index]
+        source, target = np.uint64(starts[piece]), np.uint64(places[piece])
+        for index in range(np.uint64(ends[piece] - starts[piece])):
+            joined[target + index] = text[source + index]
 
 
 @kernel

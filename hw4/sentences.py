@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from hw4.corpus import BLANK, MAX_SENTENCE_WORDS, NO_HEAD, Bools, Column, Corpus, Ints
 from hw4.errors import Hw4Error
-from hw4.scanning import Spans, Table, interleave
+from hw4.scanning import NEWLINE, Spans, Table
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 _CONLL = {"id": ID, "form": FORM, "upos": UPOS, "xpos": XPOS, "head": HEAD, "label": DEPREL}
@@ -142,22 +142,29 @@ class Batch:
     def _blocks(self, nodes: Ints, sentence: Ints) -> list[bytes]:
         """Each sentence as CoNLL-U: the comments that precede its last node, then its nodes."""
         table = self.table
-        ends, endings = table.lines.ends.copy(), np.zeros(len(table.widths), np.int32)
         conll_x = nodes
         if self.width > DEPS:  # CoNLL-X has a bare head where CoNLL-U has head:relation pairs
-            deps = table.field(DEPS, nodes).column()
-            conll_x = nodes[deps.isin(filter(str.isdigit, deps.values))]
-        ends[conll_x], endings[conll_x] = table.field(DEPREL, conll_x).ends, 1
+            finals = table.field(DEPS, nodes).finals
+            suspects = nodes[(finals >= ord("0")) & (finals <= ord("9"))]
+            deps = table.field(DEPS, suspects).column()
+            conll_x = suspects[deps.isin(filter(str.isdigit, deps.values))]
+        ends = table.lines.ends + 1
+        ends[conll_x] = table.field(DEPREL, conll_x).ends
 
         comments = np.flatnonzero(self.comment[: nodes.max(initial=0)])
         owners = np.append(sentence[np.searchsorted(nodes, comments)], sentence)
         order = np.argsort(owners, kind="stable")
-        lines = np.append(comments, nodes)[order]
-        body = replace(table.lines, ends=ends)[lines]
-        ending = Spans.of(Column(endings[lines], ["", "\t_\t_"]), "\n")
-        bounds = np.append(0, np.cumsum(np.bincount(owners[order], body.sizes + ending.sizes)))
-        bounds = bounds.astype(np.int64)
-        return Spans(interleave([body, ending]), bounds[:-1], bounds[1:]).pieces()
+        lines, owners = np.append(comments, nodes)[order], owners[order]
+        starts, ends = table.lines.starts[lines], ends[lines]
+        # Lines that touch are taken as one run, which is usually the whole sentence.
+        closes = np.diff(owners, append=-1) != 0
+        lasts = np.flatnonzero(closes | (ends != np.roll(starts, -1)))
+        runs = Spans(table.text, starts[np.append(0, lasts + 1)[:-1]], ends[lasts])
+        pieces = runs.pieces()
+        for run in np.flatnonzero(runs.finals != NEWLINE).tolist():
+            pieces[run] += b"\t_\t_\n"
+        bounds = [0, *(np.flatnonzero(closes[lasts]) + 1).tolist()]
+        return [b"".join(pieces[first:end]) for first, end in pairwise(bounds)]
 
 
 def _parse_id(text: str) -> tuple[int, int, int]:

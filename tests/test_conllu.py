@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from udtools import udeval
 
-from hw4 import conllu, treebanks
+from hw4 import conllu, files, treebanks
 from hw4.corpus import MAX_SENTENCE_WORDS, NO_HEAD, Column, Corpus
 from hw4.errors import Hw4Error
 
@@ -155,7 +155,7 @@ def test_the_longest_sentence_and_one_word_more():
 
 @pytest.mark.parametrize("unit", [b"w\tx\t0\n", b"w", b"# comment\n"])
 def test_an_endless_sentence_is_refused_early(unit, monkeypatch):
-    monkeypatch.setattr(conllu, "BATCH_CHARACTERS", 100_000)
+    monkeypatch.setattr(conllu, "BATCH_BYTES", 100_000)
     monkeypatch.setattr(conllu, "MAX_SENTENCE_BYTES", 300_000)
     source = io.BytesIO(unit * 1_000_000)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(source))
@@ -165,7 +165,8 @@ def test_an_endless_sentence_is_refused_early(unit, monkeypatch):
 
 
 def test_batches_hold_whole_sentences_and_count_lines(inputs, tmp_path, monkeypatch):
-    monkeypatch.setattr(conllu, "BATCH_CHARACTERS", 101)
+    monkeypatch.setattr(conllu, "BATCH_BYTES", 101)
+    monkeypatch.setattr(files, "PIECE_CHARACTERS", 37)
     clean, path = (inputs / "clean.conllu").read_bytes(), tmp_path / "long.conllu"
     path.write_bytes((inputs / "windows.conllu").read_bytes() + clean * 9)
     batches = list(conllu.stream(path))
@@ -274,7 +275,10 @@ def test_damage_gives_a_result_or_our_error_whatever_the_batches(inputs, choices
         place %= len(data)
         data = data[:place] + added + data[place + removed :]
     written = outcome(data)
-    with mock.patch.object(conllu, "BATCH_CHARACTERS", batch):
+    with (
+        mock.patch.object(conllu, "BATCH_BYTES", batch),
+        mock.patch.object(files, "PIECE_CHARACTERS", batch // 2),
+    ):
         assert outcome(data) == written
     if written is not None:
         assert outcome(written) == written
