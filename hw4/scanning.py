@@ -64,7 +64,7 @@ class Table:
     def __init__(self, text: bytes) -> None:
         array = _array(text)
         lines = np.count_nonzero(array == NEWLINE)
-        position = np.int32 if len(text) < 2**31 else np.int64
+        position: type[np.integer] = np.int32 if len(text) < 2**31 else np.int64
         # Counting through the whole text, field f starts at `_starts[f]`.
         self._starts = np.zeros(lines + np.count_nonzero(array == TAB) + 1, position)
         first_fields = np.zeros(lines + 1, np.int64)
