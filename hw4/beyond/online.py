@@ -4,6 +4,7 @@ Millions of conjunctions make an exact index, and a pass over the data for each 
 There is no cutoff and no penalty: few passes and averaging keep the weights from fitting noise.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ class Schedule(NamedTuple):
     rate: float
     damping: float = 1.0
     margin: float = 0.0
+
+
+def room(events: int, factor: int) -> int:
+    """A model's size. New features come ever more slowly, and a smaller array is a faster one."""
+    return round(factor * math.pow(events, 2 / 3))
 
 
 def fit(

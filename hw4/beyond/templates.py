@@ -1,4 +1,4 @@
-"""The templates of the `fast` and `best` models, chosen on English dev data.
+"""The templates of the `fast` and `best` models, chosen on held-out English data.
 
 Their places are listed by `transitions`, `tagger`, `labeller` and `arbiter`, and their columns by
 `spelling` and `lexicon`. "coarse" is UPOS or, where that is blank, XPOS.
@@ -38,38 +38,29 @@ TAGGER = SPELLING_AND_NEIGHBOURS + LEXICON
 
 WORDS_AND_TAGS = _listed(
     # each word alone
-    "bias s0.lower s0.tag s0.lower+s0.tag s1.lower s1.tag s1.lower+s1.tag b0.lower b0.tag "
-    "b0.lower+b0.tag b1.lower b1.tag s2.tag s2.lower s0.suffix3+s0.tag s1.suffix3+s1.tag "
-    "s0.shape+s0.tag s1.shape+s1.tag b0.shape "
+    "bias s1.tag b0.lower b0.tag b0.lower+b0.tag b1.lower b1.tag s2.tag s2.lower s0.suffix3+s0.tag "
+    "s1.suffix3+s1.tag s0.shape+s0.tag s1.shape+s1.tag b0.shape "
     # pairs
-    "s0.lower+s0.tag+s1.lower+s1.tag s0.lower+s0.tag+s1.tag s0.tag+s1.lower+s1.tag "
-    "s0.lower+s1.lower s0.tag+s1.tag s0.coarse+s1.coarse s0.lower+s1.coarse s0.coarse+s1.lower "
-    "s0.shape+s1.shape+s0.coarse+s1.coarse s0.tag+b0.tag s0.lower+b0.lower s0.lower+b0.tag "
+    "s0.lower+s1.lower s0.shape+s1.shape+s0.coarse+s1.coarse s0.lower+b0.lower s0.lower+b0.tag "
     "s0.tag+b0.lower s1.tag+b0.lower s1.lower+b0.lower "
     # longer runs of the stack and the buffer
-    "s1.tag+s0.tag+b0.tag s1.tag+s0.lower+b0.tag s1.lower+s0.tag+b0.tag s1.tag+s0.tag+b0.lower "
+    "s1.tag+s0.lower+b0.tag s1.lower+s0.tag+b0.tag s1.tag+s0.tag+b0.lower "
     "s1.coarse+s0.coarse+b0.coarse s0.tag+b0.tag+b1.tag s0.lower+b0.tag+b1.tag "
     "s0.tag+b0.lower+b1.tag s0.coarse+b0.tag+b1.lower b0.tag+b1.tag+b2.tag "
     "s1.coarse+s0.coarse+b0.coarse+b1.coarse s0.coarse+b0.coarse+b1.coarse+b2.coarse "
-    "b0.coarse+b1.coarse+b2.coarse+b3.coarse s2.tag+s1.tag+s0.tag "
-    "s2.coarse+s1.coarse+s0.coarse+b0.coarse s2.lower+s1.coarse+s0.coarse s2.tag+s1.lower+s0.tag "
-    "s2.coarse+s1.coarse+s0.lower s3.coarse+s2.coarse+s1.coarse+s0.coarse "
+    "b0.coarse+b1.coarse+b2.coarse+b3.coarse s2.coarse+s1.coarse+s0.coarse+b0.coarse "
+    "s3.coarse+s2.coarse+s1.coarse+s0.coarse "
 )
 
 DEPENDENTS = _listed(
     # the outermost one on each side
-    "s1.tag+s0.tag+s0l.tag s1.tag+s0.tag+s0r.tag s1.tag+s0.tag+s1l.tag s1.tag+s0.tag+s1r.tag "
-    "s1.coarse+s0.coarse+s0l.lower s1.coarse+s0.coarse+s0r.lower s1.coarse+s0.coarse+s1l.lower "
-    "s1.coarse+s0.coarse+s1r.lower s1.lower+s0l.lower s1.coarse+s0.lower+s0l.lower "
-    "s1.lower+s0.coarse+s0l.tag s1.coarse+s0.lower+s1r.tag s1.lower+s0.coarse+s1r.tag "
-    "s0.lower+s1l.lower s0.lower+s1.coarse+s1l.tag s1.lower+s0.coarse+s0r.lower "
-    "s0.lower+s1r.lower "
+    "s1.tag+s0.tag+s1l.tag s1.coarse+s0.coarse+s0r.lower s1.coarse+s0.coarse+s1r.lower "
+    "s1.coarse+s0.lower+s0l.lower s1.lower+s0.coarse+s0l.tag s1.coarse+s0.lower+s1r.tag "
+    "s0.lower+s1l.lower s1.lower+s0.coarse+s0r.lower "
     # two at once
     "s0.tag+s0l.tag+s0l2.tag s0.tag+s0r.tag+s0r2.tag s1.tag+s1l.tag+s1l2.tag "
-    "s1.tag+s1r.tag+s1r2.tag s1.coarse+s0.coarse+s0l.coarse+s0l2.coarse "
-    "s1.coarse+s0.coarse+s0r.coarse+s0r2.coarse s1.coarse+s0.coarse+s1l.coarse+s1l2.coarse "
-    "s1.coarse+s0.coarse+s1r.coarse+s1r2.coarse s1.coarse+s0.coarse+s0l2.lower "
-    "s1.coarse+s0.coarse+s0r2.lower s1.coarse+s0.coarse+s1l2.lower s1.coarse+s0.coarse+s1r2.lower "
+    "s1.coarse+s0.coarse+s0l.coarse+s0l2.coarse s1.coarse+s0.coarse+s1l.coarse+s1l2.coarse "
+    "s1.coarse+s0.coarse+s0l2.lower s1.coarse+s0.coarse+s0r2.lower s1.coarse+s0.coarse+s1l2.lower "
     "s1.coarse+s0.coarse+s0l.tag+s1l.tag s1.coarse+s0.coarse+s0r.tag+s1r.tag s0l.lower+s1l.lower "
     "s0r.lower+s1r.lower s0l.lower+s1rr.coarse+s1r.coarse "
     "s1.coarse+s0.coarse+s0l.coarse+s1r.coarse "
@@ -77,10 +68,9 @@ DEPENDENTS = _listed(
     "s0.coarse+s0l.tag+b0.tag s0.coarse+s0r.tag+b0.tag s0.coarse+s0l.lower+b0.lower "
     "s0.coarse+s0r.lower+b0.tag s2.coarse+s1.coarse+s0l.lower s2.lower+s0l.lower "
     "s2.coarse+s1l.lower+s0.coarse s2.coarse+s1r.lower+s0.coarse "
-    "s2.coarse+s2l.tag+s1.coarse+s0.coarse s2.coarse+s2r.tag+s1.coarse+s0.coarse "
+    "s2.coarse+s2l.tag+s1.coarse+s0.coarse "
     # the innermost ones, and the dependents of dependents
-    "s0.tag+s0li.tag+s1.coarse s0.tag+s0ri.tag+s1.coarse s1.tag+s1li.tag+s0.coarse "
-    "s1.tag+s1ri.tag+s0.coarse s0.coarse+s0l.coarse+s0ll.tag s1.coarse+s1r.coarse+s1rr.tag "
+    "s0.tag+s0li.tag+s1.coarse s0.tag+s0ri.tag+s1.coarse s0.coarse+s0l.coarse+s0ll.tag "
 )
 
 SURROUNDINGS = _listed(
@@ -88,13 +78,10 @@ SURROUNDINGS = _listed(
     "s0first.lower+s1.coarse+s0.coarse s1last.lower+s1.coarse+s0.coarse "
     "s0last.lower+s0.coarse+b0.tag s1first.lower+s1.coarse+s0.coarse "
     "s1last.tag+s0first.tag+s1.coarse+s0.coarse s1last.lower+s0first.lower "
-    "s0last.tag+b0.tag+s1.coarse s1.tag+s1next.tag+s0prev.tag+s0.tag "
-    "s1prev.coarse+s1.coarse+s0.coarse+s0next.coarse s1prev.tag+s1.tag+s0prev.tag+s0.tag "
-    "s1.tag+s1next.tag+s0.tag+s0next.tag "
+    "s0last.tag+b0.tag+s1.coarse s1prev.coarse+s1.coarse+s0.coarse+s0next.coarse "
+    "s1prev.tag+s1.tag+s0prev.tag+s0.tag s1.tag+s1next.tag+s0.tag+s0next.tag "
     # distances, and numbers of dependents
-    "distance+s0.tag+s1.tag distance+s0.lower distance+s1.lower "
-    "distance+s0.coarse+s1.coarse+s0l.coarse gap+s0.tag+b0.tag "
-    "remaining+b0.lower+s2.coarse+s1.coarse remaining+s0.coarse+s1.coarse "
+    "distance+s0.lower distance+s1.lower remaining+b0.lower+s2.coarse+s1.coarse "
     "s0.tag+s0_lefts+s0_rights s1.tag+s1_lefts+s1_rights s0.lower+s0_lefts s0.lower+s0_rights "
     "s1.lower+s1_lefts s1.lower+s1_rights "
 )
