@@ -16,7 +16,7 @@ from hw4.parser import Parser
 from hw4.threads import together
 
 WIDTH, MARGIN = 4, 6.0
-SCHEDULE, ROOM = online.Schedule(epochs=4, rate=0.06), 1_100
+SCHEDULE = online.Schedule(epochs=6, rate=0.05)
 FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.06)
 ARBITER_SCHEDULE, ARBITER_WEIGHTS_PER_WORD = online.Schedule(epochs=3, rate=0.03), 20
 
@@ -89,7 +89,7 @@ def moves(corpus: Corpus, context: Context, order: Order) -> Events:
 
 def train_parser(events: Events, seed: int = 0) -> Parser:
     """A greedy parser that has learned these moves."""
-    return Parser(online.fit(events, online.room(len(events), ROOM), SCHEDULE, seed))
+    return Parser(online.fit(events, online.room(len(events)), SCHEDULE, seed))
 
 
 def train(corpus: Corpus, values: dict[str, list[str]], seed: int = 0) -> Committee:
@@ -115,7 +115,7 @@ def _jackknife(
 
     def parse_fold(held: int) -> voting.Beams:
         chosen = np.flatnonzero(fold[events.sentence_ids] != held)
-        model = online.fit(events, online.room(len(chosen), ROOM), FOLD_SCHEDULE, seed, chosen)
+        model = online.fit(events, online.room(len(chosen)), FOLD_SCHEDULE, seed, chosen)
         rows = np.append(fold[corpus.sentence_ids] == held, [True, True])
         return Member.of(model, order).beams(corpus[fold == held], table[rows])
 

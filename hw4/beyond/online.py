@@ -30,9 +30,9 @@ class Schedule(NamedTuple):
     margin: float = 0.0
 
 
-def room(events: int, factor: int) -> int:
+def room(events: int) -> int:
     """A model's size. New features come ever more slowly, and a smaller array is a faster one."""
-    return round(factor * math.pow(events, 2 / 3))
+    return round(10_000 * math.sqrt(events))
 
 
 def fit(

@@ -16,8 +16,7 @@ from hw4.model import Model
 from hw4.tagger import Tagger
 from hw4.threads import together
 
-SCHEDULE = online.Schedule(epochs=4, rate=0.2, damping=2, margin=7)
-ROOM = 1_300
+SCHEDULE = online.Schedule(epochs=6, rate=0.2, damping=2, margin=7)
 CALIBRATION_WORDS = 2_000  # in each fold
 
 
@@ -75,14 +74,14 @@ def train(
     corpus: Corpus, tags: Column, seed: int = 0, chosen: Sequence[str] = templates.TAGGER
 ) -> LexiconTagger:
     """A tagger for these tags. Its choices are final, but its probabilities are too sure."""
-    model = online.fit(events(corpus, tags, chosen), online.room(corpus.size, ROOM), SCHEDULE, seed)
+    model = online.fit(events(corpus, tags, chosen), online.room(corpus.size), SCHEDULE, seed)
     return LexiconTagger.of(model, Lexicon.of(corpus, tags))
 
 
 def jackknife(corpus: Corpus, tags: Column, seed: int = 0) -> tuple[LexiconTagger, Column]:
     """That tagger with its probabilities calibrated, and each fold's tags from the other folds."""
     all_events, fold = events(corpus, tags), folds(corpus)[corpus.sentence_ids]
-    fit = partial(online.fit, all_events, online.room(corpus.size, ROOM), SCHEDULE, seed)
+    fit = partial(online.fit, all_events, online.room(corpus.size), SCHEDULE, seed)
 
     def tag_fold(held: int) -> tuple[Ints, float]:
         model = fit(np.flatnonzero(fold != held))
