@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -57,7 +58,8 @@ class Pipeline:
         parsed = replace(tagged, heads=heads, probabilities=probabilities)
         if self.labeller:
             parsed = deprojectivise(parsed.with_columns(label=self.labeller.label(parsed, table)))
-        return replace(_annotated(corpus, parsed, [*TAG_COLUMNS, "label"]), heads=parsed.heads)
+        changed = [*(self._tag_sets if keep_tags else TAG_COLUMNS), "label"]
+        return replace(_annotated(corpus, parsed, changed), heads=parsed.heads)
 
     def _tagged(self, words: Corpus) -> Corpus:
         for names, tagger in self.taggers.items():
@@ -65,21 +67,44 @@ class Pipeline:
             words = replace(with_tags(words, names, tags), probabilities={"tag": chances})
         return words
 
+    @cached_property
+    def _tag_sets(self) -> dict[str, set[str]]:
+        """The tags of each column that had any in training."""
+        found = {
+            name: {tag.split(JOINT)[at] for tag in tagger.model.classes}
+            for names, tagger in self.taggers.items()
+            for at, name in enumerate(names.split(JOINT))
+        }
+        return {name: tags for name, tags in found.items() if tags != {BLANK}}
+
     def _completed(self, words: Corpus, given: Corpus) -> Corpus:
-        """The words with the given tags. A blank gets a tag that goes with the other column."""
+        """The words with the given tags. A blank gets a tag that goes with the other column.
+
+        A column that training lacked stays blank, as its tags would mislead the parser.
+        """
         if not given.has("tag"):
             raise Hw4Error("the input has no tags to keep")
-        kept = {name: given.column(name) for name in TAG_COLUMNS}
+        if not any(map(given.has, self._tag_sets)):
+            names = " or ".join(name.upper() for name in TAG_COLUMNS if given.has(name))
+            raise Hw4Error(
+                f"the model was trained without {names}, and the input has no other tags; "
+                "let the model tag the words instead"
+            )
+        kept, gaps = {name: given.column(name) for name in self._tag_sets}, {}
+        for name, known in self._tag_sets.items():
+            _check_tag_set(name, kept[name], known)
+            gaps[name] = kept[name].isin([BLANK])
+            if BLANK in known:  # it is then a tag like any other, unless a sentence has no other
+                untagged = np.logical_and.reduceat(gaps[name], given.offsets[:-1])
+                gaps[name] = untagged.repeat(given.lengths)
         for names, tagger in self.taggers.items():
-            classes, columns = tagger.model.classes, names.split(JOINT)
-            known = {name: {c.split(JOINT)[at] for c in classes} for at, name in enumerate(columns)}
-            for name in columns:
-                _check_tag_set(name, kept[name], known[name])
-            if any(BLANK not in known[name] and kept[name].isin([BLANK]).any() for name in columns):
-                narrowed = replace(tagger, dictionary=_completions(classes), key="given")
-                tags = narrowed.tag(words.with_columns(given=joint_tags(given, names))).tags
+            if columns := [n for n in names.split(JOINT) if n in gaps and gaps[n].any()]:
+                clues = joint_tags(words.with_columns(**kept), names)
+                agreeing = _completions(tagger.model.classes)
+                narrowed = replace(tagger, dictionary=agreeing, key="given")
+                tags = narrowed.tag(words.with_columns(given=clues)).tags
                 guessed = with_tags(words, names, tags).columns
-                kept |= {n: guessed[n].where(kept[n].isin([BLANK]), kept[n]) for n in columns}
+                kept |= {name: guessed[name].where(gaps[name], kept[name]) for name in columns}
         return words.with_columns(**kept)
 
 

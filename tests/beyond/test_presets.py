@@ -112,6 +112,27 @@ def test_kept_tags_stay_and_a_blank_column_is_filled_to_agree(twt, train, best):
     assert filled["upos"] > 0.99
 
 
+@pytest.mark.parametrize("preset", ["fast", "homework"])
+@pytest.mark.parametrize(("lacking", "other"), [("upos", "xpos"), ("xpos", "upos")])
+def test_a_kept_column_that_training_lacked_is_copied_but_not_read(twt, preset, lacking, other):
+    model, dev = presets.train(without(twt.train[:60], lacking), preset), twt.dev[:20]
+    parsed = model.parse(dev, keep_tags=True)
+    assert (parsed.heads == model.parse(without(dev, lacking), keep_tags=True).heads).all()
+    assert scores.evaluate(dev, parsed)[lacking] == 1
+    with pytest.raises(Hw4Error, match=f"trained without {lacking.upper()}"):
+        model.parse(without(dev, other), keep_tags=True)
+
+
+def test_a_blank_tag_in_training_does_not_stop_a_column_being_filled(twt):
+    xpos = twt.dev[:60].column("xpos")
+    holed = xpos.where(np.arange(len(xpos)) != 1, xpos.map(lambda _: "_"))
+    corpus = twt.dev[:60].with_columns(xpos=holed)
+    model = presets.train(corpus, "fast")
+    assert scores.evaluate(corpus, model.parse(corpus, keep_tags=True))["xpos"] == 1
+    filled = model.parse(without(corpus, "xpos"), keep_tags=True)
+    assert scores.evaluate(corpus, filled)["xpos"] > 0.9
+
+
 def test_training_needs_heads(twt):
     with pytest.raises(Hw4Error, match="a head for every word"):
         presets.train(replace(twt.dev, heads=np.full(twt.dev.size, -1)))
