@@ -101,7 +101,8 @@ def _corpus(model: Pipeline, source: Source) -> Corpus:
     if isinstance(source, Path):
         return conllu.concatenate(batches(model, source))
     if isinstance(source, str):
-        return model.segmenter.segment(next(files.encoded([source], "<text>")).decode())
+        # Path.read_text leaves a file's byte-order mark in the string.
+        return model.segmenter.segment(next(files.encoded([source], "<text>")).decode("utf-8-sig"))
     items = _items(source)
     sentences = [items] if items and isinstance(items[0], str) else list(map(_items, items))
     for word in (word for sentence in sentences for word in sentence):

@@ -97,6 +97,10 @@ def test_misuse_is_explained(model, gold, misuse, message):
         misuse(model, gold)
 
 
+def test_a_byte_order_mark_is_not_a_word(model):
+    assert hw4.parse(model, "\ufeffThe dog barks.").to_frame().form.tolist() == WORDS
+
+
 def test_tags_are_kept_only_on_request(model):
     odd = Corpus.of([WORDS], upos=[["NOUN"] * 4], xpos=[["NN"] * 4])
     kept = hw4.parse(model, odd, keep_tags=True).to_frame()
