@@ -35,6 +35,11 @@ class Column:
         return cls(np.fromiter(map(seen.__getitem__, strings), np.int32), list(seen))
 
     @classmethod
+    def repeated(cls, value: str, size: int) -> "Column":
+        """The column in which every word has this value."""
+        return cls(np.zeros(size, np.int32), [value])
+
+    @classmethod
     def joined(cls, columns: Sequence["Column"]) -> "Column":
         """The columns end to end."""
         values = cls.of(chain.from_iterable(column.values for column in columns))
@@ -120,7 +125,7 @@ class Corpus:
         for name, sentences in {"heads": heads, **columns}.items():
             if sentences is not None and [len(sentence) for sentence in sentences] != lengths:
                 raise Hw4Error(f"{name} must have one value for each word")
-        blank = Column(np.zeros(sum(lengths), np.int32), [BLANK])
+        blank = Column.repeated(BLANK, sum(lengths))
         given = {
             name: Column.of(chain.from_iterable(sentences))
             for name, sentences in {"form": forms, **columns}.items()

@@ -89,7 +89,7 @@ class Parser:
     def parse(self, corpus: Corpus) -> Corpus:
         """The corpus with the parser's heads, and no labels."""
         heads, _ = self.attach(corpus, self.model.context.table(corpus))
-        unlabelled = Column(np.zeros(corpus.size, np.int32), [BLANK])
+        unlabelled = Column.repeated(BLANK, corpus.size)
         return replace(corpus, heads=heads).with_columns(label=unlabelled)
 
 

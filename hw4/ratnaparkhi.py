@@ -46,7 +46,7 @@ def with_word_columns(
 ) -> Corpus:
     """The corpus with an identity for each frequent word, and a spelling for each other word."""
     words = corpus.column("word")
-    is_frequent, absent = words.isin(frequent), Column(np.zeros(corpus.size, np.int32), [ABSENT])
+    is_frequent, absent = words.isin(frequent), Column.repeated(ABSENT, corpus.size)
     return corpus.with_columns(
         frequent=words.where(is_frequent, absent),
         difficult=words.where(words.isin(difficult), absent),

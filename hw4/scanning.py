@@ -54,7 +54,7 @@ class Spans:
         slots = np.full(2 << size.bit_length(), -1, np.int32)
         ids, firsts = np.empty(size, np.int32), np.empty(size, np.int32)
         count = _number(_array(self.text), self.starts, self.ends, slots, ids, firsts)
-        newlines = Spans.of(Column(np.zeros(count, np.int32), ["\n"]))
+        newlines = Spans.of(Column.repeated("\n", count))
         return Column(ids, interleave([self[firsts[:count]], newlines]).decode().split("\n")[:-1])
 
 

@@ -76,7 +76,7 @@ class Batch:
 
     def _column(self, name: str, lines: Ints) -> Column:
         if name not in self.layout:
-            return Column(np.zeros(len(lines), np.int32), [BLANK])
+            return Column.repeated(BLANK, len(lines))
         column = self.table.field(self.layout[name], lines).column()
         return column.map(lambda value: value.strip() or BLANK)
 

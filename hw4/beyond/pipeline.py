@@ -110,7 +110,7 @@ class Pipeline:
 
 def bare(corpus: Corpus) -> Corpus:
     """The corpus's words and their spellings, with none of its annotation."""
-    blank = Column(np.zeros(corpus.size, np.int32), [BLANK])
+    blank = Column.repeated(BLANK, corpus.size)
     columns = dict.fromkeys([*TAG_COLUMNS, "label"], blank) | {"form": corpus.column("form")}
     words = Corpus(corpus.offsets, columns, np.full(corpus.size, NO_HEAD, np.int32))
     for name in SHARED:

@@ -16,14 +16,12 @@ import numpy as np
 
 from hw4.beyond import layout, online, surface
 from hw4.beyond.layout import LINE, NO_GAP, PARAGRAPH, Units
-from hw4.beyond.surface import Sentence, raw_text
+from hw4.beyond.surface import Sentence
 from hw4.conllu import concatenate
 from hw4.corpus import BLANK, NO_HEAD, Column, Corpus, Ints
 from hw4.features import NO_WORD, Context, Events, Places, columns_of
 from hw4.model import Model
 from hw4.spelling import composed, shape
-
-__all__ = ["PLACES", "Segmenter", "raw_text", "train"]
 
 Value = TypeVar("Value")
 
@@ -149,7 +147,7 @@ class Segmenter:
                 offsets.append(len(forms))
                 opens_paragraph, lines, number = gap == PARAGRAPH, [], 0
                 first = end + (gap != NO_GAP) + opens_paragraph
-        blank = Column(np.zeros(len(forms), np.int32), [BLANK])
+        blank = Column.repeated(BLANK, len(forms))
         named = {"form": Column.of(forms), "upos": blank, "xpos": blank, "label": blank}
         return Corpus(np.array(offsets), named, np.full(len(forms), NO_HEAD, np.int32), blocks)
 

@@ -14,7 +14,8 @@ from udtools import udeval
 
 from hw4 import conllu
 from hw4.beyond import layout, segmenter
-from hw4.beyond.segmenter import raw_text, train
+from hw4.beyond.segmenter import train
+from hw4.beyond.surface import raw_text
 from hw4.corpus import Corpus
 from hw4.errors import Hw4Error
 
