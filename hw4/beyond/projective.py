@@ -4,6 +4,7 @@ A crossing arc is lifted to the head's head until it crosses nothing. Its label 
 kind of word it really hangs from, and after parsing the nearest such word takes it back.
 """
 
+from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
@@ -23,7 +24,8 @@ def _kinds(corpus: Corpus) -> list[str]:
 
 def _lift(heads: list[int]) -> list[int]:
     """Heads with one root and no crossing arcs. Both lists have a place for ROOT at 0."""
-    root = heads.index(0, 1)
+    roots = (word for word, head in enumerate(heads) if word and not head)
+    root = max(roots, key=Counter(heads).__getitem__)
     heads = [head or root for head in heads]
     heads[0] = heads[root] = 0
     children: list[list[int]] = [[] for _ in heads]
@@ -50,7 +52,7 @@ def _lift(heads: list[int]) -> list[int]:
 
 
 def projectivise(corpus: Corpus) -> Corpus:
-    """The corpus with a derivation for every sentence. Further roots hang from the first."""
+    """The corpus with a derivation for every sentence. The root with most dependents stays one."""
     heads, labels, kinds = corpus.heads.copy(), corpus.column("label").strings(), _kinds(corpus)
     for sentence in np.flatnonzero(~has_derivation(corpus)):
         first, end = corpus.offsets[sentence : sentence + 2]

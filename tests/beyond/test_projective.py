@@ -40,8 +40,10 @@ def test_a_real_treebank_comes_back_nearly_whole(twt):
     assert np.mean(deprojectivise(lifted).heads[moved] == single.heads[moved]) > 0.7
 
 
-def test_a_second_root_hangs_from_the_first():
+def test_other_roots_hang_from_the_one_with_most_dependents():
     tree = Corpus.of([["Go", "now", "stop"]], [[0, 1, 0]], label=[["root", "advmod", "root"]])
     lifted = projectivise(tree)
     assert lifted.heads.tolist() == [0, 1, 1]
     assert list(lifted.column("label").strings()) == ["root", "advmod", "dep"]
+    quoted = Corpus.of([["“", "Go", "now", "”"]], [[0, 0, 2, 0]])
+    assert projectivise(quoted).heads.tolist() == [2, 0, 2, 2]
