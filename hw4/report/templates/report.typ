@@ -108,7 +108,7 @@
   })
 }
 
-// Columns take their natural widths; failing that, headings and sentences wrap; then type shrinks.
+// Columns take their natural widths; failing that, headings wrap, then cells; then type shrinks.
 #let data-table(sides, longest-words, header, ..rows) = {
   set text(10pt, hyphenate: false)
   set par(justify: false, leading: 0.45em)
@@ -117,9 +117,11 @@
     let width(body) = measure(body).width + gap + 0.2pt
     let bodies = range(sides.len()).map(i => calc.max(gap, ..rows.map(row => width(row.at(i)))))
     let natural = bodies.zip(header).map(((body, title)) => calc.max(body, width(strong(title))))
-    let least = bodies.zip(longest-words, natural).map(((body, word, most)) => {
-      calc.min(most, calc.max(calc.min(body, 130pt), width(strong(word))))
+    let narrowed(limit) = bodies.zip(longest-words, natural).map(((body, word, most)) => {
+      calc.min(most, calc.max(calc.min(body, limit), width(strong(word))))
     })
+    let unwrapped = narrowed(page.width)
+    let least = if unwrapped.sum() <= page.width { unwrapped } else { narrowed(130pt) }
     let slack = (page.width - least.sum()) / calc.max(natural.sum() - least.sum(), 0.1pt)
     let factor = calc.min(1, page.width / least.sum())
     set text(10pt * factor)
