@@ -135,7 +135,7 @@ def train_tagger(options):
     rows = options.measure(
         *ours("hw4", call("ours.train_tagger"), runs=3),
         *(
-            peer(f"CRFsuite ({name})", call("peers.crfsuite_train", **settings), runs=1)
+            peer(f"CRFsuite ({name})", call("peers.crfsuite_train", **settings), runs=3)
             for name, settings in CRFSUITE_TAGGERS.items()
         ),
     )
@@ -162,8 +162,8 @@ def tag(options):
     run(call("peers.crfsuite_train", **CRFSUITE_TAGGERS["passive-aggressive"]))
     run(call("peers.nltk_train"))
     rows = options.measure(
-        *ours("hw4", call("ours.tag", model=model("fast"))),
-        peer("CRFsuite", call("peers.crfsuite_tag"), runs=5),
+        *ours("hw4", call("ours.tag", model=model("fast")), runs=15),
+        peer("CRFsuite", call("peers.crfsuite_tag"), runs=15),
         peer("NLTK's perceptron", call("peers.nltk_tag")),
         udpipe("peers.udpipe_annotate", [options.udpipe_tagger]),
     )

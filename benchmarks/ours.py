@@ -91,7 +91,9 @@ def parse_treebank(model, source):
     loaded, gold = hw4.load(model), hw4.read(source)
     loaded.parse(gold[:1])
     clock, parsed = timed(loaded.parse, gold)
-    scores = {name.upper(): 100 * share for name, share in hw4.evaluate(gold, parsed).items()}
+    needs = {"upos": "upos", "xpos": "xpos", "uas": "form", "las": "label"}
+    found = hw4.evaluate(gold, parsed)
+    scores = {name.upper(): 100 * found[name] for name in found if gold.has(needs[name])}
     return clock | {"words": gold.size, "scores": scores}
 
 

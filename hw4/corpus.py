@@ -77,11 +77,11 @@ class Column:
 
     def counts(self) -> Counter[str]:
         """How often each value occurs."""
-        counts: Counter[str] = Counter()
+        counts: dict[str, int] = {}
         for value, times in zip(self.values, np.bincount(self.ids).tolist(), strict=False):
             if times:
-                counts[value] += times
-        return counts
+                counts[value] = counts.get(value, 0) + times
+        return Counter(counts)
 
     def trimmed(self) -> "Column":
         """The same strings without the unused values, which `map` would spend its time on."""

@@ -39,9 +39,9 @@ class Pipeline:
 
     def tag(self, corpus: Corpus) -> Corpus:
         """The corpus with the model's UPOS and XPOS, and their probability as "tag"."""
-        return (
-            _annotated(corpus, self._tagged(bare(corpus)), TAG_COLUMNS) if len(corpus) else corpus
-        )
+        if not len(corpus):
+            return corpus
+        return _annotated(corpus, self._tagged(bare(corpus, ["word"])), TAG_COLUMNS)
 
     def parse(self, corpus: Corpus, *, keep_tags: bool = False) -> Corpus:
         """The corpus with the model's tags, heads and labels, and their probabilities.
@@ -108,12 +108,12 @@ class Pipeline:
         return words.with_columns(**kept)
 
 
-def bare(corpus: Corpus) -> Corpus:
+def bare(corpus: Corpus, spellings: Sequence[str] = SHARED) -> Corpus:
     """The corpus's words and their spellings, with none of its annotation."""
     blank = Column.repeated(BLANK, corpus.size)
     columns = dict.fromkeys([*TAG_COLUMNS, "label"], blank) | {"form": corpus.column("form")}
     words = Corpus(corpus.offsets, columns, np.full(corpus.size, NO_HEAD, np.int32))
-    for name in SHARED:
+    for name in spellings:
         words = words.with_columns(**{name: words.column(name)})
     return words
 
