@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,8 +13,6 @@ from hw4.spelling import shape
 UNKNOWN = "?"
 FOLDS = 10
 MIN_STEM = 3
-
-Seen: TypeAlias = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +36,17 @@ class Lexicon:
         is_lower = words.isin(word for word in words.values if word == word.lower())
         small = lower[is_lower].counts()
         capital = lower[~is_lower & (corpus.positions > 1)].counts()
-        # Most words are rare, and have the same counts as many others.
-        casing = cache(lambda *counts: " ".join(map(_band, counts)))
         by_word = {
             "usual": {word: seen[0][0] for word, seen in of_word.items()},
-            "ranking": dict(zip(of_word, map(cache(_ranking), of_word.values()), strict=True)),
+            "ranking": {
+                word: " ".join([*_common(seen, 0.1)[:2], _band(sum(n for _, n in seen))])
+                for word, seen in of_word.items()
+            },
         }
         by_lower = {
             "usual_lower": {word: seen[0][0] for word, seen in of_lower.items()},
-            "options": dict(zip(of_lower, map(cache(_options), of_lower.values()), strict=True)),
-            "casing": {word: casing(small.get(word, 0), capital.get(word, 0)) for word in of_lower},
+            "options": {w: " ".join(sorted(_common(seen, 0.05))) for w, seen in of_lower.items()},
+            "casing": {word: f"{_band(small[word])} {_band(capital[word])}" for word in of_lower},
         }
         return cls(by_word, by_lower)
 
@@ -97,7 +94,6 @@ def held_out_columns(corpus: Corpus, tags: Column) -> dict[str, Column]:
     """
     fold = folds(corpus, FOLDS)
     word_fold, parts = fold[corpus.sentence_ids], []
-    corpus = Corpus(corpus.offsets, {n: corpus.column(n) for n in ("word", "lower")}, corpus.heads)
     for held in np.unique(fold):
         lexicon = Lexicon.of(corpus[fold != held], tags[word_fold != held])
         parts.append(lexicon.columns(corpus[fold == held]))
@@ -123,27 +119,18 @@ def _first_known(values: Sequence[str], others: Sequence[str]) -> list[str]:
     ]
 
 
-def _ranked(words: Column, tags: Column) -> dict[str, Seen]:
+def _ranked(words: Column, tags: Column) -> dict[str, list[tuple[str, int]]]:
     """Each word's tags with their counts, the most frequent first."""
     words, width = words.compact(), len(tags.values)
     pairs, counts = np.unique(words.ids.astype(np.int64) * width + tags.ids, return_counts=True)
     order = np.argsort(-counts, kind="stable")
-    pairs, ranked = pairs[order], defaultdict[str, Seen](tuple)
-    seen = zip(Column(pairs % width, tags.values).strings(), counts[order].tolist(), strict=True)
-    for word, counted in zip(Column(pairs // width, words.values).strings(), seen, strict=True):
-        ranked[word] += (counted,)
+    ranked = defaultdict(list)
+    for pair, count in zip(pairs[order].tolist(), counts[order].tolist(), strict=True):
+        ranked[words.values[pair // width]].append((tags.values[pair % width], count))
     return ranked
 
 
-def _ranking(seen: Seen) -> str:
-    return " ".join([*_common(seen, 0.1)[:2], _band(sum(count for _, count in seen))])
-
-
-def _options(seen: Seen) -> str:
-    return " ".join(sorted(_common(seen, 0.05)))
-
-
-def _common(seen: Seen, share: float) -> list[str]:
+def _common(seen: list[tuple[str, int]], share: float) -> list[str]:
     least = share * sum(count for _, count in seen)
     return [tag for tag, count in seen if count >= least]
 
