@@ -8,9 +8,6 @@ from pathlib import Path
 
 from hw4.report.build import NOTEBOOKS, build
 
-SLACK = {"assignment": 0.001, "unknown_words": 0.001, "tagger": 0.002}
-ONLINE_SLACK = 0.004  # in online training, another processor's rounding acts like another seed
-
 
 def differences(committed: object, fresh: object, key: str = "results") -> Iterator[str]:
     """Where two results differ by more than another machine's rounding would explain."""
@@ -36,7 +33,7 @@ def agree(committed: object, fresh: object, key: str) -> bool:
         return committed == fresh
     if key == "results.assignment.objective":  # each run ends provably within 1e-6 of the minimum
         return math.isclose(committed, fresh, rel_tol=2e-6)
-    slack = SLACK.get(key.split(".")[1], ONLINE_SLACK)
+    slack = 0.001 if key.startswith(("results.assignment.", "results.unknown_words.")) else 0.002
     return math.isclose(committed, fresh, rel_tol=0.002 if abs(fresh) > 1 else 0, abs_tol=slack)
 
 
