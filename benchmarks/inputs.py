@@ -7,10 +7,11 @@ from pathlib import Path
 
 from ours import as_lists
 
-from hw4 import conllu, treebanks
+from hw4 import treebanks
 from hw4.beyond.pipeline import bare
-from hw4.beyond.surface import raw_text
-from hw4.corpus import Column
+from hw4.beyond.text.surface import raw_text
+from hw4.corpora import conllu
+from hw4.corpora.corpus import Column
 
 
 def ewt(sentences):

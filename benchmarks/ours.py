@@ -9,10 +9,13 @@ import numpy as np
 from worker import TOLERANCE, WARM_UP_SENTENCES, assess, lists, timed
 
 import hw4
-from hw4 import assignment, conllu, optimisers
-from hw4.beyond import pipeline, presets, tagging
-from hw4.corpus import Corpus
-from hw4.design import indicators
+from hw4 import assignment
+from hw4.beyond import pipeline, presets
+from hw4.beyond.words import tags
+from hw4.corpora import conllu
+from hw4.corpora.corpus import Corpus
+from hw4.features import indicators
+from hw4.maxent import optimisers
 
 
 def as_lists(corpus, names=("form", "upos", "xpos", "head", "label")):
@@ -67,7 +70,7 @@ def refit(penalty=assignment.PENALTY, templates=()):
 def train_tagger():
     def learn(columns):
         corpus = Corpus.of(columns["form"], upos=columns["upos"], xpos=columns["xpos"])
-        return tagging.train(corpus, pipeline.joint_tags(corpus, presets.BOTH))
+        return tags.train(corpus, pipeline.joint_tags(corpus, presets.BOTH))
 
     def annotate(sentences):
         words = Corpus.of(sentences)

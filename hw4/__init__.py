@@ -7,7 +7,7 @@ trees = hw4.parse(model, "Dogs bark. Cats do not.")
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from hw4.errors import Hw4Error
+from hw4.system.errors import Hw4Error
 
 __all__ = [
     "Classifier",
@@ -24,13 +24,15 @@ __all__ = [
 
 if TYPE_CHECKING:
     from hw4.api import evaluate, explain, load, parse, read, save, train, write
-    from hw4.classifier import Classifier
+    from hw4.maxent.classifier import Classifier
 else:
     # NumPy and Numba take half a second to import, which `hw4 --help` should not wait for.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'hw4' has no attribute {name!r}")
-        return getattr(import_module("hw4.classifier" if name == "Classifier" else "hw4.api"), name)
+        return getattr(
+            import_module("hw4.maxent.classifier" if name == "Classifier" else "hw4.api"), name
+        )
 
     def __dir__() -> list[str]:
         return __all__

@@ -6,15 +6,17 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from hw4 import conllu, files, scores
+from hw4 import scores
 from hw4.beyond.pipeline import Pipeline
 from hw4.beyond.storage import load, save
-from hw4.corpus import Corpus
-from hw4.errors import Hw4Error
-from hw4.viewing import Trees
+from hw4.corpora import conllu
+from hw4.corpora.corpus import Corpus
+from hw4.report.viewing import Trees
+from hw4.system import files
+from hw4.system.errors import Hw4Error
 
 if TYPE_CHECKING:
-    from hw4.explanation import Explanation
+    from hw4.report.explanation import Explanation
 
 __all__ = ["evaluate", "explain", "load", "parse", "read", "save", "train", "write"]
 
@@ -75,7 +77,7 @@ def evaluate(gold: Corpus | str | Path, system: Corpus | str | Path) -> dict[str
 
 def explain(model: Pipeline, sentence: Source, keep_tags: bool = False) -> "Explanation":
     """The parser's `moves` for one sentence, and the `features(step)` behind each, as tables."""
-    from hw4.explanation import Explanation  # it imports pandas
+    from hw4.report.explanation import Explanation  # it imports pandas
 
     return Explanation.of(model, parse(model, sentence, keep_tags))
 

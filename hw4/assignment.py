@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hw4 import oracle
-from hw4.corpus import Bools, Corpus
-from hw4.design import Design
-from hw4.errors import Hw4Error
-from hw4.features import Context, Events
-from hw4.model import Model
-from hw4.optimisers import Fit, fit
+from hw4.corpora.corpus import Corpus
+from hw4.features import Design
+from hw4.maxent.model import Model
+from hw4.maxent.optimisers import Fit, fit
+from hw4.maxent.templates import Events, Extractor
 from hw4.parser import Parser
+from hw4.system.arrays import Bools
+from hw4.system.errors import Hw4Error
 from hw4.transitions import PLACES
 
 TEMPLATES = ("bias", "s1.word", "s1.tag", "s0.word", "s0.tag", "b0.word", "b0.tag")
@@ -29,7 +30,7 @@ class Outcome(NamedTuple):
 
 def design(corpus: Corpus, templates: Sequence[str] = TEMPLATES, cutoff: int = CUTOFF) -> Design:
     """The features of the oracle's events that fire at least `cutoff` times."""
-    events = oracle.events(corpus, Context.of(templates, PLACES, corpus))
+    events = oracle.events(corpus, Extractor.of(templates, PLACES, corpus))
     if not len(events):
         raise Hw4Error("no training sentence has a derivation: one root and no crossing arcs")
     return Design.of(events, cutoff)
@@ -47,7 +48,7 @@ def train(
 
 def assess(model: Model, corpus: Corpus) -> Outcome:
     """The model's choices in the oracle's states, and its own greedy parses."""
-    events = oracle.events(corpus, model.context)
+    events = oracle.events(corpus, model.extractor)
     parsed = Parser(model).parse(corpus)
     right_actions = model.predict(events) == events.outcomes
     return Outcome(events, right_actions, parsed, parsed.heads == corpus.heads)

@@ -3,7 +3,7 @@
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import wraps
 from importlib.metadata import version
@@ -12,7 +12,7 @@ from typing import ParamSpec, TypeVar
 
 import joblib
 
-from hw4.files import PACKAGE, atomic_write, cache_folder, digest
+from hw4.system.files import PACKAGE, atomic_write, cache_folder, digest
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -27,6 +27,11 @@ _CODE = (
 
 def _is_ours(function: object) -> bool:
     return getattr(function, "__module__", "").startswith("hw4.")
+
+
+def _leaves(values: Iterable[object]) -> Iterator[object]:
+    for value in values:
+        yield from _leaves(value) if isinstance(value, list | tuple) else [value]
 
 
 def _trim(folder: Path) -> None:
@@ -51,7 +56,9 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @wraps(function)
     def lookup(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        if not all(map(_is_ours, filter(callable, [function, *args, *kwargs.values()]))):
+        if not all(
+            map(_is_ours, filter(callable, [function, *_leaves([*args, *kwargs.values()])]))
+        ):
             return function(*args, **kwargs)
         key = joblib.hash((_CODE, function, args, kwargs))
         path = cache_folder() / "models" / f"{key}.pickle"

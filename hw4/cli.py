@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from hw4.errors import Hw4Error
+from hw4.system.errors import Hw4Error
 
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 _PATH = click.Path(readable=False)  # for completion; the readers say what is wrong with a file
@@ -61,7 +61,8 @@ def train(
 
     TRAIN is a treebank file, a folder with train and dev files, or ewt, twt or wsj-sample.
     """
-    from hw4 import api, files, treebanks
+    from hw4 import api, treebanks
+    from hw4.system import files
 
     if out == files.STANDARD:
         raise Hw4Error("a model cannot go to standard output; give -o a file's name")
@@ -93,7 +94,9 @@ def parse(model_file: str, source: str, keep_tags: bool, text: bool | None, out:
 
     By default, this reads standard input and writes to standard output.
     """
-    from hw4 import api, conllu, files
+    from hw4 import api
+    from hw4.corpora import conllu
+    from hw4.system import files
 
     files.check_output(out, [model_file, source])
     model = api.load(model_file)
@@ -107,7 +110,8 @@ def parse(model_file: str, source: str, keep_tags: bool, text: bool | None, out:
 @click.option("--json", "as_json", is_flag=True, help="Print fractions, as one JSON object.")
 def evaluate(gold: str, system: str, as_json: bool) -> None:
     """Score tags and trees against a treebank with the same words."""
-    from hw4 import api, files
+    from hw4 import api
+    from hw4.system import files
 
     if gold == system == files.STANDARD:
         raise Hw4Error("only one of the two files can come from standard input")

@@ -1,36 +1,26 @@
-"""The moves that build a gold tree, and the training events that they give."""
+"""From gold trees to training events: a context x and the right action y at each step."""
 
 import numpy as np
 
-from hw4.corpus import Bools, Corpus, Ints
-from hw4.features import ROOT, Context, Events
-from hw4.jit import kernel, wide
-from hw4.transitions import (
-    ACTIONS,
-    LEFT,
-    PLACES,
-    RIGHT,
-    SHIFT,
-    START,
-    STATE,
-    States,
-    apply,
-    begin,
-    fill_places,
-    is_legal,
-)
+from hw4.corpora.corpus import Corpus
+from hw4.maxent.templates import ROOT, Events, Extractor
+from hw4.parsing.places import PLACES, fill_places
+from hw4.parsing.states import START, States, empty_states, top_two
+from hw4.system.arrays import Bools, Ints
+from hw4.system.jit import int64, kernel
+from hw4.transitions import ACTIONS, LEFT, RIGHT, SHIFT, apply, begin, is_legal, is_word
 
 NO_ACTION = -1
 
 
 @kernel
 def oracle(states: States, state: int, head: Ints, dependents: Ints) -> int:
-    """The right move, given each word's gold head and its number of gold dependents."""
-    s0 = states[state]
-    s1 = states[s0.below]
-    if s1.top >= 0 and head[s1.top] == s0.top:
+    """The right action, given each word's gold head and its number of gold dependents."""
+    s1, s0 = top_two(states, state)
+    collected = states[state].n_left + states[state].n_right
+    if is_word(s1) and head[s1] == s0:
         return LEFT
-    if s0.top >= 0 and head[s0.top] == s1.top and s0.n_left + s0.n_right == dependents[s0.top]:
+    if is_word(s0) and head[s0] == s1 and collected == dependents[s0]:
         return RIGHT
     return SHIFT
 
@@ -41,18 +31,27 @@ def head_words(corpus: Corpus) -> Ints:
     return np.where(corpus.heads > 0, words, ROOT).astype(np.int32)
 
 
-def derivations(corpus: Corpus, *, right_first: bool = False) -> Ints:
-    """Two moves for each word. A sentence with no derivation ends in NO_ACTION.
-
-    `right_first` builds the same trees in another order: a word's right dependents before its left.
-    """
+def derivations(corpus: Corpus) -> Ints:
+    """The oracle's actions, two for each word. A sentence that has none ends in NO_ACTION."""
     head = head_words(corpus)
     dependents = np.bincount(head[head >= 0], minlength=corpus.size)
     actions = np.full(2 * corpus.size, NO_ACTION, np.int32)
-    awaited = head[(head >= 0) & (head < np.arange(corpus.size)) & right_first]
-    waits = np.bincount(awaited, minlength=corpus.size)
-    _derive(corpus.offsets, head, dependents, waits, _room(corpus), actions)
+    _derive(corpus.offsets, head, dependents, empty_states(corpus.offsets), actions)
     return actions
+
+
+@kernel
+def _derive(offsets: Ints, head: Ints, dependents: Ints, states: States, actions: Ints) -> None:
+    for sentence in range(len(offsets) - 1):
+        first, end = offsets[sentence], offsets[sentence + 1]
+        begin(states, first)
+        for step in range(2 * (end - first)):
+            state = START + step
+            action = oracle(states, state, head, dependents)
+            if not is_legal(states, state, action, end):
+                break
+            apply(states, state, action, state + 1)
+            actions[2 * first + step] = action
 
 
 def has_derivation(corpus: Corpus) -> Bools:
@@ -61,48 +60,25 @@ def has_derivation(corpus: Corpus) -> Bools:
     return found
 
 
-def events(corpus: Corpus, context: Context, actions: Ints | None = None) -> Events:
-    """One event for each move of each complete derivation: the oracle's, or those given."""
+def events(corpus: Corpus, extractor: Extractor, actions: Ints | None = None) -> Events:
+    """One event for each step of each complete derivation: the oracle's, or the one given."""
     actions = derivations(corpus) if actions is None else actions
-    sentences = np.flatnonzero(actions[2 * corpus.offsets[1:] - 1] != NO_ACTION)
-    sentence_ids = np.repeat(sentences, 2 * corpus.lengths[sentences])
-    places = np.empty((len(sentence_ids), len(PLACES.words + PLACES.numbers)), np.int32)
-    outcomes = np.empty(len(sentence_ids), np.int32)
-    _replay(corpus.offsets, sentences, actions, _room(corpus), places, outcomes)
-    return Events(context, ACTIONS, context.table(corpus), places, outcomes, sentence_ids)
-
-
-def _room(corpus: Corpus) -> States:
-    return np.empty(START + 1 + 2 * corpus.lengths.max(initial=0), STATE)
+    complete = actions[2 * corpus.offsets[1:] - 1] != NO_ACTION
+    sentences = np.flatnonzero(complete)
+    y = actions[complete.repeat(2 * corpus.lengths)]
+    places = np.empty((len(y), PLACES.size), np.int32)  # the word at s0, s1, b0 … in each event
+    _replay(corpus.offsets, sentences, y, empty_states(corpus.offsets), places)
+    sentence_ids = sentences.repeat(2 * corpus.lengths[sentences])
+    return Events(extractor, ACTIONS, extractor.table(corpus), places, y, sentence_ids)
 
 
 @kernel
-def _derive(
-    offsets: Ints, head: Ints, dependents: Ints, waits: Ints, states: States, actions: Ints
-) -> None:
-    for sentence in range(len(offsets) - 1):
-        first, end = offsets[sentence], offsets[sentence + 1]
-        begin(states, first)
-        for step in range(2 * (end - first)):
-            action = oracle(states, START + step, head, dependents)
-            if action == LEFT and states[START + step].n_right < waits[states[START + step].top]:
-                action = SHIFT
-            if not is_legal(states, START + step, action, end):
-                break
-            apply(states, START + step, action, START + step + 1)
-            actions[2 * first + step] = action
-
-
-@kernel
-def _replay(
-    offsets: Ints, sentences: Ints, actions: Ints, states: States, places: Ints, outcomes: Ints
-) -> None:
-    event = wide(0)
+def _replay(offsets: Ints, sentences: Ints, y: Ints, states: States, places: Ints) -> None:
+    event = int64(0)
     for sentence in sentences:
         first, end = offsets[sentence], offsets[sentence + 1]
         begin(states, first)
-        for step in range(2 * (end - first)):
-            fill_places(states, START + step, end, places[event])
-            outcomes[event] = actions[2 * first + step]
-            apply(states, START + step, wide(outcomes[event]), START + step + 1)
+        for state in range(START, START + 2 * (end - first)):
+            fill_places(states, state, end, places[event])
+            apply(states, state, int64(y[event]), state + 1)
             event += 1

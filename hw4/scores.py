@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hw4 import conllu
-from hw4.corpus import NO_HEAD, Bools, Column, Corpus, Floats, Ints
-from hw4.errors import Hw4Error
+from hw4.corpora import conllu
+from hw4.corpora.corpus import NO_HEAD, Column, Corpus
+from hw4.system.arrays import Bools, Floats, Ints
+from hw4.system.errors import Hw4Error
 
 RESAMPLES = 1000
 

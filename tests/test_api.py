@@ -11,7 +11,7 @@ import pytest
 
 import hw4
 from hw4.beyond.presets import PRESETS
-from hw4.corpus import Corpus
+from hw4.corpora.corpus import Corpus
 from hw4.transitions import ACTIONS
 
 MODELS = Path(__file__).parent / "beyond" / "models"

@@ -1,8 +1,8 @@
 import pytest
 
 from hw4 import assignment
-from hw4.corpus import Corpus
-from hw4.errors import Hw4Error
+from hw4.corpora.corpus import Corpus
+from hw4.system.errors import Hw4Error
 
 # From an independent NumPy and SciPy solution. Q is strictly convex, so all correct programs agree.
 REFERENCE = {
@@ -57,3 +57,11 @@ def test_a_treebank_too_small_for_any_feature_still_parses():
 def test_a_treebank_with_no_derivation_is_refused():
     with pytest.raises(Hw4Error, match="no training sentence has a derivation"):
         assignment.train(Corpus.of([["a", "b"]], [[0, 0]]))
+
+
+def test_the_parser_cannot_read_the_labels_nor_is_it_offered_them(twt):
+    with pytest.raises(Hw4Error, match="part of the answer"):
+        assignment.train(twt.dev, ["bias", "s0.label"])
+    with pytest.raises(Hw4Error, match="nearest") as caught:
+        assignment.train(twt.dev, ["s0.labl"])
+    assert "label" not in str(caught.value)

@@ -8,10 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hw4 import assignment, cache, files, optimisers, spelling
+from hw4 import assignment, cache
 from hw4.cache import cached
-from hw4.corpus import Corpus
-from hw4.errors import Hw4Error
+from hw4.corpora import spelling
+from hw4.corpora.corpus import Corpus
+from hw4.maxent import optimisers
+from hw4.system import files
+from hw4.system.errors import Hw4Error
 
 
 def sentence(verb="bark", tag="V"):
@@ -110,14 +113,14 @@ def test_a_full_cache_drops_what_was_used_longest_ago(stored, tmp_path, monkeypa
 
 def test_editing_the_package_misses_but_editing_the_plots_does_not(copy):
     program = (
-        "from hw4 import cache, files, spelling\n"
+        "from hw4 import cache\nfrom hw4.corpora import spelling\nfrom hw4.system import files\n"
         "shape = cache.cached(spelling.shape)('Covid')\n"
         "print(shape, len(list(files.cache_folder().glob('models/*'))))"
     )
     assert run(copy, program) == "Aa 1"
     append(copy / "report" / "plots.py", "GREY = 'black'")
     assert run(copy, program) == "Aa 1"
-    append(copy / "spelling.py", "def shape(word): return word.upper()")
+    append(copy / "corpora" / "spelling.py", "def shape(word): return word.upper()")
     assert run(copy, program) == "COVID 2"
 
 
@@ -141,3 +144,12 @@ def test_editing_the_transition_system_changes_the_next_parse(copy):
         "    return action != LEFT and _was_legal(states, state, action, end)",
     )
     assert run(copy, program) == "0 1 2"
+
+
+def test_editing_a_constant_that_a_kernel_imports_renews_the_compiled_code(copy):
+    program = "from hw4.system import jit; print(jit._FOLDER.name)"
+    before = run(copy, program)
+    append(copy / "cli.py", "INTERRUPTED = 2")
+    assert run(copy, program) == before
+    append(copy / "corpora" / "corpus.py", "NO_HEAD = -7")  # read by voting._grow
+    assert run(copy, program) != before

@@ -18,8 +18,8 @@ from click.testing import CliRunner
 from udtools import udeval
 
 from hw4 import cli
-from hw4.corpus import MAX_SENTENCE_WORDS
-from hw4.sentences import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS
+from hw4.corpora.corpus import MAX_SENTENCE_WORDS
+from hw4.corpora.sentences import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS
 
 MANUAL = Path(__file__).parents[1] / "docs" / "command-line.md"
 PROGRAM = [sys.executable, "-c", "from hw4.cli import main; main()"]

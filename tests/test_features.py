@@ -6,11 +6,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from hw4 import tagger
-from hw4.corpus import Corpus
-from hw4.design import Design
-from hw4.errors import Hw4Error
-from hw4.features import Context
+from hw4.corpora.corpus import Corpus
+from hw4.features import Design
+from hw4.maxent.templates import Extractor
+from hw4.system.errors import Hw4Error
+from hw4.tagging import tagger
 
 TEMPLATES = [
     "bias",
@@ -30,7 +30,9 @@ def random_corpus(seed, tags="XYZ", words=("a", "be", "sing", "ring", "Ring", "b
 
 
 def events_of(corpus, templates=TEMPLATES):
-    return tagger.events(corpus, Context.of(templates, tagger.PLACES, corpus), corpus.column("tag"))
+    return tagger.events(
+        corpus, Extractor.of(templates, tagger.PLACES, corpus), corpus.column("tag")
+    )
 
 
 def predicates(corpus):
@@ -93,13 +95,18 @@ def test_a_word_spelt_like_a_reserved_value_is_still_a_word():
         ("this.word", "must be a list"),
         (["s0.word"], "cannot use 's0.word'"),
         (["this"], "cannot use 'this'"),
-        (["this.colour"], "no column 'colour'"),
+        (["this.sufix3"], "nearest that it can use is 'this.suffix3'"),
+        (["prev.word this.word"], r"\+ or a comma missing.*'prev.word\+this.word'"),
+        (["bias", *"this.word"], r"put it in a list: \['this.word'\]"),
+        ([len], "for a function, use hw4.Classifier"),
+        ([["this.word"]], "a template is text"),
+        *(([f"next.{name}"], "part of the answer") for name in ["tag", "xpos", "feats", "label"]),
         (["this.word+prev.word", "prev.word + this.word"], "given twice"),
     ],
 )
 def test_a_bad_template_is_named(templates, message):
     with pytest.raises(Hw4Error, match=message):
-        Context.of(templates, tagger.PLACES, random_corpus(0))
+        Extractor.of(templates, tagger.PLACES, random_corpus(0))
 
 
 @pytest.mark.parametrize("tags", ["XYZ", "ABCDEFGHI"])
@@ -108,7 +115,7 @@ def test_probabilities_follow_the_formula_with_unseen_and_pruned_values(tags):
     w = np.random.default_rng(1).normal(size=design.size)
     model, weights = design.model(w), by_feature(design, w)
     corpus = random_corpus(2, tags, words=["a", "sing", "Ring", "fling", "new"])
-    events = tagger.events(corpus, model.context, corpus.column("tag"), model.classes)
+    events = tagger.events(corpus, model.extractor, corpus.column("tag"), model.classes)
 
     sums = np.array(
         [
@@ -126,7 +133,7 @@ def test_probabilities_follow_the_formula_with_unseen_and_pruned_values(tags):
 def test_an_explanation_names_each_value_and_gives_an_unseen_one_no_weight():
     design = Design.of(events_of(random_corpus(0), ["this.word", "prev.word", "this.suffix3"]))
     model, corpus = design.model(np.ones(design.size)), Corpus.of([["fling"]], xpos=[["X"]])
-    events = tagger.events(corpus, model.context, corpus.column("tag"), model.classes)
+    events = tagger.events(corpus, model.extractor, corpus.column("tag"), model.classes)
     assert model.explain(events, 0)["Y"].to_dict() == {
         ("this.word", "⟨unseen⟩"): 0,
         ("prev.word", "⟨none⟩"): 1,

@@ -2,11 +2,14 @@ import math
 
 import numpy as np
 import pytest
+from scipy import special
 
-from hw4 import assignment, ratnaparkhi
-from hw4.corpus import Corpus
-from hw4.errors import Hw4Error
+from hw4 import assignment
+from hw4.corpora.corpus import Corpus
+from hw4.maxent.expectations import indicators
 from hw4.objective import Objective
+from hw4.system.errors import Hw4Error
+from hw4.tagging import ratnaparkhi
 
 
 @pytest.fixture(scope="module", params=["three actions", "many templates", "many tags"])
@@ -61,3 +64,15 @@ def test_the_gradient_agrees_with_finite_differences(design, w, penalty):
 def test_a_bad_penalty_is_refused(design, penalty):
     with pytest.raises(Hw4Error, match="penalty"):
         Objective(design, penalty)
+
+
+@pytest.mark.parametrize("size", [110, 5_000])
+def test_huge_weights_give_the_q_of_the_formula(design, w, size):
+    for weights in np.full(design.size, float(size)), size * w:
+        scores = design.grid(weights)[design.rows].sum(axis=1)
+        logs = special.log_softmax(scores, axis=1)
+        at = Objective(design, 0)(weights)
+        right = logs[np.arange(len(logs)), design.events.outcomes]
+        assert at.value == pytest.approx(-right.sum(), rel=1e-9)
+        expected = indicators(design.rows, len(design.kept)).T @ np.exp(logs)
+        np.testing.assert_allclose(at.expected, expected[design.kept], atol=1e-6)

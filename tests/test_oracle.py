@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from hw4 import assignment, oracle, transitions
-from hw4.corpus import Corpus
-from hw4.features import NO_WORD, ROOT, Context
-from hw4.transitions import ACTIONS, LEFT, PLACES, RIGHT, SHIFT, START, STATE
+from hw4.corpora.corpus import Corpus
+from hw4.maxent.templates import NO_WORD, ROOT, Extractor
+from hw4.parsing.places import fill_places
+from hw4.parsing.states import START, STATE
+from hw4.transitions import ACTIONS, LEFT, PLACES, RIGHT, SHIFT
 
 
 def corpus_of(trees):
@@ -74,7 +76,7 @@ def test_derivations_worked_on_paper(heads, moves):
 
 def test_contexts_worked_on_paper():
     corpus = Corpus.of([["Go"], ["Dogs", "bark"]], [[0], [2, 0]], xpos=[["V"], ["N", "V"]])
-    events = oracle.events(corpus, Context.of(assignment.TEMPLATES, PLACES, corpus))
+    events = oracle.events(corpus, Extractor.of(assignment.TEMPLATES, PLACES, corpus))
     contexts = zip(*map(events.values, assignment.TEMPLATES[1:]), strict=True)
     assert [(" ".join(x), ACTIONS[y]) for x, y in zip(contexts, events.outcomes, strict=True)] == [
         ("⟨none⟩ ⟨none⟩ ⟨root⟩ ⟨root⟩ Go V", "SHIFT"),
@@ -102,36 +104,67 @@ def test_of_all_choices_of_heads_just_the_projective_trees_have_a_derivation(len
 
 def test_a_sentence_with_no_derivation_gives_no_events():
     corpus = corpus_of([[2, 0], [3, 4, 0, 3], [0, 0], [0]])
-    events = oracle.events(corpus, Context.of(["bias"], PLACES, corpus))
+    events = oracle.events(corpus, Extractor.of(["bias"], PLACES, corpus))
     assert events.sentence_ids.tolist() == [0, 0, 0, 0, 3, 3]
 
 
-def plain_places(stack, buffer, arcs):
-    expected = {f"b{n}": word for n, word in enumerate([*buffer, *[NO_WORD] * 4][:4])}
-    expected |= {f"s{n}": word for n, word in enumerate([*stack[::-1], *[NO_WORD] * 4][:4])}
+def plain_places(stack, buffer, arcs, words):
+    """Every place, from its definition."""
+
+    def outwards_in(word, side):
+        found = [
+            child for head, child in arcs if head == word >= 0 and (child < word) == (side == "l")
+        ]
+        return sorted(found, reverse=side == "r")
+
+    def phrase(word):
+        return [word, *(w for head, child in arcs if head == word for w in phrase(child))]
+
+    def at(row, n):
+        return row[n] if -len(row) <= n < len(row) else NO_WORD
+
+    def band(count):
+        return [*range(6), 6, 6, *[7] * 4, *[8] * 8, 9][min(count, 20)]
+
+    found = {f"b{n}": at(buffer, n) for n in range(4)} | {
+        f"s{n}": at(stack, -1 - n) for n in range(4)
+    }
+    for node, (side, name) in product(["s0", "s1", "s2"], [("l", "lefts"), ("r", "rights")]):
+        children = outwards_in(found[node], side)
+        found |= {node + side + part: at(children, n) for part, n in [("", 0), ("2", 1), ("i", -1)]}
+        found[node + 2 * side] = at(outwards_in(at(children, 0), side), 0)
+        found[f"{node}_{name}"] = len(children)
     for node in "s0", "s1":
-        if (word := expected[node]) != ROOT:
-            lefts = sorted(child for head, child in arcs if head == word > child)
-            rights = sorted((child for head, child in arcs if head == word < child), reverse=True)
-            expected |= {f"{node}_lefts": len(lefts), f"{node}_rights": len(rights)}
-            for side, children in ("l", lefts), ("r", rights):
-                expected[node + side], expected[f"{node}{side}2"], *_ = *children, NO_WORD, NO_WORD
-    return expected
+        word = found[node]
+        near = {
+            "first": min(phrase(word)),
+            "last": max(phrase(word)),
+            "prev": word - 1,
+            "next": word + 1,
+        }
+        found |= {
+            node + part: w if {word, w} <= set(words) else NO_WORD for part, w in near.items()
+        }
+    s0, s1 = found["s0"], found["s1"]
+    found["distance"] = band(s0 - s1) if s1 >= 0 else 0
+    found["gap"] = band(words.stop - len(buffer) - s0) if s0 >= 0 else 0
+    return found | {"remaining": band(len(buffer))}
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_any_legal_moves_do_what_a_plain_stack_does(seed):
     random = np.random.default_rng(seed)
-    first, end = 5, 6 + seed
+    first, end = 5, 6 + 2 * seed
     states = np.zeros(START + 1 + 2 * (end - first), STATE)
     names = PLACES.words + PLACES.numbers
     places = np.zeros(len(names), np.int32)
     stack, buffer, arcs = [ROOT], list(range(first, end)), []
     transitions.begin(states, first)
     for state in range(START, len(states)):
-        transitions.fill_places(states, state, end, places)
-        expected = plain_places(stack, buffer, arcs)
-        assert {name: places[names.index(name)] for name in expected} == expected
+        if state < len(states) - 1:  # nothing is asked of the final state
+            fill_places(states, state, end, places)
+            expected = plain_places(stack, buffer, arcs, range(first, end))
+            assert dict(zip(names, places, strict=True)) == {name: expected[name] for name in names}
 
         legal = [SHIFT] if buffer else []
         legal += [LEFT, RIGHT] if len(stack) > 2 else [RIGHT] * (len(stack) == 2 and not buffer)

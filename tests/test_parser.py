@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from hw4 import assignment, oracle
-from hw4.corpus import Corpus
-from hw4.errors import Hw4Error
+from hw4.corpora.corpus import Corpus
 from hw4.parser import Parser
+from hw4.system.errors import Hw4Error
 from hw4.transitions import LEFT, RIGHT, SHIFT
 
 
@@ -36,7 +36,7 @@ def every_derivation(waiting, stacked=0):
 def probabilities(model, sentence, derivations):
     """P(move | state) along each derivation, as derivations × steps × moves."""
     copies, moves = sentence[[0] * len(derivations)], np.ravel(derivations).astype(np.int32)
-    found = model.probabilities(oracle.events(copies, model.context, moves))
+    found = model.probabilities(oracle.events(copies, model.extractor, moves))
     return found.reshape(len(derivations), -1, 3)
 
 

@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 from udtools import udeval
 
-from hw4 import conllu, scores
-from hw4.corpus import Column, Corpus
-from hw4.errors import Hw4Error
+from hw4 import scores
+from hw4.corpora import conllu
+from hw4.corpora.corpus import Column, Corpus
+from hw4.system.errors import Hw4Error
 
 
 def damaged(gold):

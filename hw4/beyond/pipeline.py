@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from hw4.beyond.committee import Committee
-from hw4.beyond.labeller import Labeller
-from hw4.beyond.projective import deprojectivise
-from hw4.beyond.segmenter import Segmenter
-from hw4.corpus import BLANK, NO_HEAD, Column, Corpus
-from hw4.errors import Hw4Error
+from hw4.beyond.text.segmenter import Segmenter
+from hw4.beyond.trees.committee import Committee
+from hw4.beyond.trees.labeller import Labeller
+from hw4.beyond.trees.projective import deprojectivise
+from hw4.corpora.corpus import ANNOTATIONS, BLANK, NO_HEAD, Column, Corpus
 from hw4.parser import Parser
-from hw4.tagger import Tagger
+from hw4.system.errors import Hw4Error
+from hw4.tagging.tagger import Tagger
 
 TAG_COLUMNS = ("upos", "xpos")
 JOINT = "\t"  # between the parts of a class that stands for several columns; no tag holds a tab
@@ -52,7 +52,7 @@ class Pipeline:
             return corpus
         words = bare(corpus)
         tagged = self._completed(words, corpus) if keep_tags else self._tagged(words)
-        table = self.parser.model.context.table(tagged)
+        table = self.parser.model.extractor.table(tagged)
         heads, chances = self.parser.attach(tagged, table)
         probabilities = {**tagged.probabilities, "head": chances}
         parsed = replace(tagged, heads=heads, probabilities=probabilities)
@@ -111,7 +111,7 @@ class Pipeline:
 def bare(corpus: Corpus, spellings: Sequence[str] = SHARED) -> Corpus:
     """The corpus's words and their spellings, with none of its annotation."""
     blank = Column.repeated(BLANK, corpus.size)
-    columns = dict.fromkeys([*TAG_COLUMNS, "label"], blank) | {"form": corpus.column("form")}
+    columns = dict.fromkeys(ANNOTATIONS, blank) | {"form": corpus.column("form")}
     words = Corpus(corpus.offsets, columns, np.full(corpus.size, NO_HEAD, np.int32))
     for name in spellings:
         words = words.with_columns(**{name: words.column(name)})

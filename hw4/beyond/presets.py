@@ -3,19 +3,22 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from hw4 import oracle, ratnaparkhi, transitions
-from hw4.beyond import committee, labeller, segmenter, tagging, templates
-from hw4.beyond.folds import folds, restoring
+from hw4 import oracle, transitions
+from hw4.beyond import templates
 from hw4.beyond.pipeline import JOINT, TAG_COLUMNS, Pipeline, bare, joint_tags, with_tags
-from hw4.beyond.projective import projectivise
-from hw4.corpus import NO_HEAD, Column, Corpus
-from hw4.errors import Hw4Error
-from hw4.features import Context, columns_of
+from hw4.beyond.text import segmenter
+from hw4.beyond.trees import committee, labeller
+from hw4.beyond.trees.projective import projectivise
+from hw4.beyond.words import tags
+from hw4.corpora.corpus import NO_HEAD, Column, Corpus
+from hw4.corpora.folds import jackknife
+from hw4.maxent.templates import Extractor, columns_of
 from hw4.parser import Parser
-from hw4.tagger import Tagger
-from hw4.threads import together
+from hw4.system.arrays import Bools
+from hw4.system.errors import Hw4Error
+from hw4.system.threads import together
+from hw4.tagging import ratnaparkhi
+from hw4.tagging.tagger import Tagger
 
 PRESETS = ("best", "fast", "homework")
 BOTH = JOINT.join(TAG_COLUMNS)
@@ -40,24 +43,24 @@ def train(
     if preset == "homework":
         return Pipeline(preset, segmenter.train(corpus, seed), *_homework(words, gold_tags), None)
 
-    tagger, guesses = tagging.jackknife(words, joint_tags(words, BOTH), seed)
+    tagger, guesses = tags.train_with_guesses(words, joint_tags(words, BOTH), seed)
     trees = projectivise(words)
     trees = trees if gold_tags else with_tags(trees, BOTH, guesses)
     values = known_values(trees)
     greedy = [partial(_greedy_parser, trees, values, seed)] if preset == "fast" else []
-    namer, cutter, *trained = together(
+    arc_labeller, text_segmenter, *trained = together(
         "training",
         partial(labeller.train, trees, values, seed),
         partial(segmenter.train, corpus, seed),
         *greedy,
     )
     parser = trained[0] if greedy else committee.train(trees, values, seed)
-    return Pipeline(preset, cutter, {BOTH: tagger}, parser, namer)
+    return Pipeline(preset, text_segmenter, {BOTH: tagger}, parser, arc_labeller)
 
 
 def _greedy_parser(corpus: Corpus, values: dict[str, list[str]], seed: int) -> Parser:
-    context = Context.with_values(templates.PARSER, transitions.PLACES, values)
-    return committee.train_parser(oracle.events(corpus, context), seed)
+    extractor = Extractor.with_values(templates.PARSER, transitions.PLACES, values)
+    return committee.train_parser(oracle.events(corpus, extractor), seed)
 
 
 def known_values(corpus: Corpus) -> dict[str, list[str]]:
@@ -74,10 +77,10 @@ def _homework(corpus: Corpus, gold_tags: bool) -> tuple[dict[str, Tagger], Parse
         name: replace(ratnaparkhi.train(corpus, name), fit=None) for name in columns
     }
     if not gold_tags and len(corpus) > 1:
-        fold, finest = folds(corpus), columns[-1]
-        parts = [
-            ratnaparkhi.train(corpus[fold != held], finest).tag(corpus[fold == held]).tags
-            for held in np.unique(fold)
-        ]
-        corpus = corpus.with_columns(**{finest: Column.joined(parts)[restoring(corpus, fold)]})
+
+        def tag_fold(held: Bools) -> dict[str, Column]:
+            tagger = ratnaparkhi.train(corpus[~held], columns[-1])
+            return {columns[-1]: tagger.tag(corpus[held]).tags}
+
+        corpus = corpus.with_columns(**jackknife(corpus, tag_fold)[0])
     return taggers, Parser(assignment.train(corpus).model)

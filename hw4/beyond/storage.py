@@ -14,23 +14,25 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib.format import read_array
 
-from hw4 import tagger, transitions
-from hw4.beyond import arbiter, labeller, segmenter
-from hw4.beyond.committee import Committee, Member
-from hw4.beyond.labeller import Labeller
-from hw4.beyond.lexicon import Lexicon
+from hw4 import transitions
 from hw4.beyond.pipeline import Pipeline
-from hw4.beyond.segmenter import Segmenter
-from hw4.beyond.tagging import LexiconTagger
-from hw4.errors import Hw4Error
-from hw4.features import Context
-from hw4.files import atomic_write, expanded
-from hw4.model import Model
+from hw4.beyond.text import segmenter
+from hw4.beyond.text.segmenter import Segmenter
+from hw4.beyond.trees import arbiter, labeller
+from hw4.beyond.trees.committee import Committee, Member
+from hw4.beyond.trees.labeller import Labeller
+from hw4.beyond.words.lexicon import Lexicon
+from hw4.beyond.words.tags import LexiconTagger
+from hw4.corpora.spelling import ABSENT
+from hw4.maxent.model import Model
+from hw4.maxent.templates import Extractor
 from hw4.parser import Parser
-from hw4.ratnaparkhi import RatnaparkhiTagger
-from hw4.spelling import ABSENT
-from hw4.tagger import Tagger
-from hw4.threads import parallel
+from hw4.system.errors import Hw4Error
+from hw4.system.files import atomic_write, expanded
+from hw4.system.threads import parallel
+from hw4.tagging import tagger
+from hw4.tagging.ratnaparkhi import RatnaparkhiTagger
+from hw4.tagging.tagger import Tagger
 
 FORMAT, VERSION = "hw4 model", 1
 HEADER, MANIFEST = "format.json", "pipeline.json"
@@ -40,6 +42,7 @@ _PARTS = (
     *(Pipeline, Segmenter, LexiconTagger, Lexicon, RatnaparkhiTagger),
     *(Parser, Committee, Member, Labeller, Model),
 )
+_STORED_AS, _READ_AS = {"extractor": "context"}, {"context": "extractor"}
 _TASKS = {
     "segmenter": segmenter.PLACES,
     "tagger": tagger.PLACES,
@@ -105,7 +108,7 @@ def _stored(part: Any, member: Callable[[bytes, str], str]) -> dict[str, dict[st
     if isinstance(part, np.ndarray):
         np.save(content := io.BytesIO(), part, allow_pickle=False)
         return {"Array": {"member": member(content.getvalue(), "npy")}}
-    if isinstance(part, Context):
+    if isinstance(part, Extractor):
         task = next(name for name, places in _TASKS.items() if places == part.places)
         known = {name: [v for v in codes if v != ABSENT] for name, codes in part.codes.items()}
         values = member(json.dumps(known).encode(), "json")
@@ -113,6 +116,7 @@ def _stored(part: Any, member: Callable[[bytes, str], str]) -> dict[str, dict[st
     if type(part) not in _PARTS:
         raise Hw4Error(f"a model file cannot hold a {type(part).__name__}")
     held = {field.name: getattr(part, field.name) for field in fields(part)}
+    held = {_STORED_AS.get(name, name): value for name, value in held.items()}
     if held.get("margin") == math.inf:
         held["margin"] = {"Infinity": {}}
     return {type(part).__name__: held}
@@ -133,13 +137,13 @@ def _restored(archive: zipfile.ZipFile) -> Any:
         return json.loads(contents[member])
 
     @cache
-    def context(task: str, templates: tuple[str, ...], values: str) -> Context:
-        return Context.with_values(templates, _TASKS[task], known(values))
+    def extractor(task: str, templates: tuple[str, ...], values: str) -> Extractor:
+        return Extractor.with_values(templates, _TASKS[task], known(values))
 
     makers: dict[str, Callable[..., Any]] = {
         **{kind.__name__: kind for kind in _PARTS},
         "Array": lambda member: contents[member],
-        "Context": context,
+        "Context": extractor,
         "Infinity": lambda: math.inf,
     }
 
@@ -148,6 +152,7 @@ def _restored(archive: zipfile.ZipFile) -> Any:
         kind, held = next(iter(stored.items()), ("", None))
         if kind not in makers or not isinstance(held, dict):
             return stored
+        held = {_READ_AS.get(name, name): value for name, value in held.items()}
         return makers[kind](**{n: tuple(v) if isinstance(v, list) else v for n, v in held.items()})
 
     return json.loads(contents[MANIFEST], object_hook=made)
@@ -156,17 +161,17 @@ def _restored(archive: zipfile.ZipFile) -> Any:
 def _checked(pipeline: Pipeline) -> Pipeline:
     """The pipeline, if its sizes agree. Kernels check no index, so a wrong one could crash them."""
     _require(isinstance(pipeline, Pipeline), "the manifest")
-    parser, namer = pipeline.parser, pipeline.labeller
+    parser, arcs = pipeline.parser, pipeline.labeller
     parsers = [m.parser for m in parser.members] if isinstance(parser, Committee) else [parser]
     sharing = [_model(each.model, "parser", transitions.ACTIONS) for each in parsers]
     if isinstance(parser, Committee):
         _require(len(parsers) == arbiter.PARSERS, "the number of parsers")
         sharing.append(_model(parser.arbiter, "arbiter", arbiter.CLASSES))
-    if namer:
-        sharing.append(_model(namer.model, "labeller"))
-        labels = {*namer.root_labels, *namer.other_labels}
-        _require(bool(namer.root_labels) and labels <= set(namer.model.classes), "the labels")
-    _require(len({tuple(model.context.codes) for model in sharing}) == 1, "the columns")
+    if arcs:
+        sharing.append(_model(arcs.model, "labeller"))
+        labels = {*arcs.root_labels, *arcs.other_labels}
+        _require(bool(arcs.root_labels) and labels <= set(arcs.model.classes), "the labels")
+    _require(len({tuple(model.extractor.codes) for model in sharing}) == 1, "the columns")
     _model(pipeline.segmenter.model, "segmenter", segmenter.CLASSES)
     for each in pipeline.taggers.values():
         tags = set(_model(each.model, "tagger").classes)
@@ -179,7 +184,7 @@ def _checked(pipeline: Pipeline) -> Pipeline:
 
 def _model(model: Model, task: str, classes: tuple[str, ...] | None = None) -> Model:
     weights, keys, width = model.weights, model.keys, len(model.classes)
-    fits = model.context.places == _TASKS[task] and classes in (None, model.classes)
+    fits = model.extractor.places == _TASKS[task] and classes in (None, model.classes)
     _require(fits and width > 0, f"the {task}'s classes or task")
     fits = weights.ndim == 1 and weights.dtype in (np.int8, np.float32) and len(weights) >= width
     if keys is not None:

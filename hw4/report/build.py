@@ -8,10 +8,11 @@ from pathlib import Path
 
 import nbformat
 
-from hw4 import files, treebanks
-from hw4.errors import Hw4Error
+from hw4 import treebanks
 from hw4.report import execute, manuscript, typeset, wording
 from hw4.report.execute import Notebook
+from hw4.system import files
+from hw4.system.errors import Hw4Error
 from hw4.treebanks import Treebank
 
 NOTEBOOKS = (files.CHECKOUT or files.PACKAGE) / "notebooks"

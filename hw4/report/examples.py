@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hw4 import oracle
-from hw4.corpus import Corpus, Ints
-from hw4.features import BIAS, ROOT, atoms_of
+from hw4.corpora.corpus import Corpus
+from hw4.maxent.templates import BIAS, ROOT, atoms_of
+from hw4.parsing.states import FLOOR, START, States, empty_states
 from hw4.report.wording import percent
-from hw4.transitions import ACTIONS, FLOOR, SHIFT, START, STATE, States, apply, arc, begin
+from hw4.system.arrays import Bools, Ints
+from hw4.transitions import ACTIONS, SHIFT, apply, arc, begin, is_legal
 from hw4.treebanks import Treebank
 
 IDEAL_LENGTH = 6
@@ -66,11 +68,8 @@ def caution(treebank: Treebank) -> str:
 def steps(sentence: Corpus, actions: Ints) -> pd.DataFrame:
     """The stack and the buffer before each of one sentence's actions, and the arc that it adds."""
     words = {ROOT: "ROOT", **dict(enumerate(sentence.column("word").strings()))}
-    states = np.empty(START + 1 + len(actions), STATE)
-    begin(states, 0)
-    rows = []
+    states, rows = _replayed(sentence, actions), []
     for state, action in enumerate(actions.tolist(), START):
-        apply(states, state, action, state + 1)
         stack = [words[word] for word in _stack(states, state)][::-1]
         buffer = [words[word] for word in range(states[state]["next"], sentence.size)]
         joined = [] if action == SHIFT else [words[word] for word in arc(states, state + 1)]
@@ -84,6 +83,22 @@ def component(template: str) -> str:
     if template == BIAS:
         return "action alone"
     return " and ".join(atom.replace(".", " ") for atom in atoms_of(template))
+
+
+def legal(sentence: Corpus, actions: Ints) -> Bools:
+    """Which actions were allowed before each of one sentence's actions."""
+    states, steps = _replayed(sentence, actions), range(START, START + len(actions))
+    return np.array(
+        [[is_legal(states, s, y, sentence.size) for y in range(len(ACTIONS))] for s in steps]
+    )
+
+
+def _replayed(sentence: Corpus, actions: Ints) -> States:
+    states = empty_states(sentence.offsets)
+    begin(states, 0)
+    for state, action in enumerate(actions.tolist(), START):
+        apply(states, state, action, state + 1)
+    return states
 
 
 def _stack(states: States, state: int) -> Iterator[int]:

@@ -23,8 +23,8 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from hw4 import files
-from hw4.errors import Hw4Error
+from hw4.system import files
+from hw4.system.errors import Hw4Error
 
 NOT_APPLICABLE = "NotApplicable"
 

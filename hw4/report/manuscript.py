@@ -11,8 +11,8 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from hw4.errors import Hw4Error
 from hw4.report.execute import Notebook, ends_chapter, has_tag, role
+from hw4.system.errors import Hw4Error
 
 TEMPLATES = Path(__file__).parent / "templates"
 FIRST_BEYOND = 6

@@ -28,9 +28,9 @@ from matplotlib.axis import Axis
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from hw4.corpus import Floats
 from hw4.report import wording
 from hw4.scores import Calibration, Estimate
+from hw4.system.arrays import Floats
 
 Data: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 
@@ -101,20 +101,6 @@ def lines(
     return _with_legend(ax, drawn)
 
 
-def bars(data: Data, xlabel: str, *, percent: bool = False, ax: Axes | None = None) -> Axes:
-    """Horizontal bars from zero, with their values: a group for each row, a bar for each column."""
-    ax, rows = _rows(data, xlabel, ax)
-    drawn: dict[str, Artist] = {}
-    for (name, x, low, high), y, colour in zip(_series(data, percent), rows, cycle(COLOURS)):
-        errors = abs(np.array([low, high]) - x) if (high > low).any() else None
-        group = ax.barh(y, x, 0.72 / len(rows), xerr=errors, color=colour, error_kw=_WHISKERS)
-        digits = 1 if percent else wording.decimals_for(x)
-        ax.bar_label(group, [wording.number(value, digits) for value in x], padding=3, size=7.5)
-        drawn[name] = group[0]
-    ax.margins(x=0.14)
-    return _with_legend(ax, drawn)
-
-
 def dots(
     data: Data,
     xlabel: str,
@@ -133,21 +119,6 @@ def dots(
         [drawn[name]] = ax.plot(x, y, marker, color=colour, markersize=4.5)
     if reference is not None:
         ax.axvline(reference * (100 if percent else 1), color=GREY, linewidth=0.8, zorder=1)
-    return _with_legend(ax, drawn)
-
-
-def shares(counts: pd.DataFrame, xlabel: str = "share (%)", *, ax: Axes | None = None) -> Axes:
-    """Each row as one bar of 100%, divided among the columns (seven at most)."""
-    ax, [y] = _rows(counts.iloc[:, 0], xlabel, ax)
-    fractions = counts.div(counts.sum(axis="columns"), axis="index").fillna(0)
-    drawn: dict[str, Artist] = {}
-    left = np.zeros(len(counts))
-    for (name, x, _, _), colour in zip(_series(fractions, True), cycle(COLOURS)):
-        group = ax.barh(y, x, 0.76, left, color=colour, edgecolor="white", linewidth=0.8)
-        values = [f"{share:.0f}" if share >= 6 else "" for share in x]
-        ax.bar_label(group, values, label_type="center", color="white", size=7.5, weight="bold")
-        drawn[name], left = group[0], left + x
-    ax.set_xlim(0, 100)
     return _with_legend(ax, drawn)
 
 

@@ -19,11 +19,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import pandas as pd
 from IPython.display import DisplayHandle, display
 
-from hw4.corpus import Corpus
-from hw4.errors import Hw4Error
+from hw4.corpora.corpus import Corpus
 from hw4.report import tables, trees
 from hw4.report.wording import Markdown, code, count, number, percent, points, text, verdict
 from hw4.scores import Estimate
+from hw4.system.errors import Hw4Error
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

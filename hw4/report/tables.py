@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hw4.errors import Hw4Error
 from hw4.report import wording
 from hw4.scores import Estimate
+from hw4.system.errors import Hw4Error
 
 Format = Callable[[Any], str]
 

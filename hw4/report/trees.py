@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from hw4.corpus import BLANK, NO_HEAD, Bools, Corpus, Floats
-from hw4.errors import Hw4Error
+from hw4.corpora.corpus import BLANK, NO_HEAD, Corpus
 from hw4.report.wording import printable
+from hw4.system.arrays import Bools, Floats
+from hw4.system.errors import Hw4Error
 
 LINE_WIDTH = 800  # a longer sentence goes on in another line, and its arcs with it
 STOREY = 19  # the height between one arc and the next above it

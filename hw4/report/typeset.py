@@ -10,8 +10,8 @@ import matplotlib
 import pypandoc
 import typst
 
-from hw4.errors import Hw4Error
 from hw4.report.manuscript import TEMPLATES
+from hw4.system.errors import Hw4Error
 
 # Without the extensions that JupyterLab lacks, a notebook reads the same in both.
 _READER = (

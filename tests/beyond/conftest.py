@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hw4.corpus import Corpus
+from hw4.corpora.corpus import Corpus
 
 
 @pytest.fixture(scope="session")

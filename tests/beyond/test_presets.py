@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from hw4 import assignment, oracle, scores, transitions
-from hw4.beyond import committee, presets
-from hw4.beyond.projective import projectivise
-from hw4.corpus import BLANK, Column, Corpus
-from hw4.errors import Hw4Error
-from hw4.features import Context
+from hw4.beyond import presets
+from hw4.beyond.trees import committee
+from hw4.beyond.trees.projective import projectivise
+from hw4.corpora.corpus import BLANK, Column, Corpus
+from hw4.maxent.templates import Extractor
+from hw4.system.errors import Hw4Error
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +78,7 @@ def test_each_order_learns_to_build_the_same_trees(random_trees, order):
     corpus = corpus.with_columns(form=Column.of(map(str, range(corpus.size))))
     # Each template tells all states apart; three of them outvote a collision of hashes.
     whole_state = [f"s1.word+s0.word+b0.word{more}" for more in ("", "+b1.word", "+s2.word")]
-    context = Context.of(whole_state, transitions.PLACES, corpus)
+    context = Extractor.of(whole_state, transitions.PLACES, corpus)
     parser = committee.train_parser(committee.moves(corpus, context, order))
     beams = committee.Member(parser, order.backwards).beams(corpus, context.table(corpus))
     assert np.array_equal(beams.heads[0], corpus.heads)

@@ -8,10 +8,10 @@ import nbformat
 import pytest
 import typst
 
-from hw4 import files
-from hw4.errors import Hw4Error
 from hw4.report import build as builder
 from hw4.report.build import build
+from hw4.system import files
+from hw4.system.errors import Hw4Error
 
 ODD = ["PRP$", "<b>$x$", "*a*", "_", "``", "@a", "#b", "= h", "- x", "1. x", "a|b", "//", "--", '"']
 FOLDER = "my $bank$ *1* <i>"

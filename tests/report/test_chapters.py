@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from hw4 import assignment, conllu, treebanks
+from hw4 import assignment, treebanks
+from hw4.corpora import conllu
 from hw4.report.build import build
 
 

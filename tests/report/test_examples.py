@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from hw4 import oracle
-from hw4.corpus import Corpus
+from hw4.corpora.corpus import Corpus
 from hw4.report import examples
 
 

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from hw4 import conllu
-from hw4.corpus import Corpus
+from hw4.corpora import conllu
+from hw4.corpora.corpus import Corpus
 from hw4.report import plots, trees
 
 
@@ -34,7 +34,7 @@ def test_a_long_sentence_wraps_and_keeps_every_arc():
     assert texts(svg).count("word") == texts(svg).count("dep") == 200
 
 
-@pytest.mark.parametrize("draw", [plots.lines, plots.bars, plots.dots, plots.shares, plots.heatmap])
+@pytest.mark.parametrize("draw", [plots.lines, plots.dots, plots.heatmap])
 def test_a_plot_keeps_its_names_as_text(draw):
     frame = pd.DataFrame([[1, 2], [3, 4]], ["<b>$x$", r"\$"], ["_", "$a$"])
     svg = io.StringIO()

@@ -3,9 +3,9 @@ import math
 import pandas as pd
 import pytest
 
-from hw4.errors import Hw4Error
 from hw4.report import tables, wording
 from hw4.scores import Estimate
+from hw4.system.errors import Hw4Error
 
 
 @pytest.mark.parametrize(

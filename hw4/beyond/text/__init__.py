@@ -1,0 +1,1 @@
+"""Running text cut into sentences, tokens and words."""

@@ -1,0 +1,1 @@
+"""What the presets predict of each word: tags, morphological features and lemmas."""

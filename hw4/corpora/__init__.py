@@ -1,0 +1,1 @@
+"""Sentences as columns of integers: their spelling, their files and their folds."""

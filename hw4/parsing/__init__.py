@@ -1,0 +1,1 @@
+"""What the homework's parser rests on: its states, their places, and the search."""

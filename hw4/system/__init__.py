@@ -1,0 +1,1 @@
+"""Plumbing: errors, files, compilation and threads. It knows nothing of language."""

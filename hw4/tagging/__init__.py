@@ -1,0 +1,1 @@
+"""Tagging from left to right, and Ratnaparkhi's tagger."""
