@@ -17,7 +17,6 @@ from numpy.lib.format import read_array
 from hw4 import transitions
 from hw4.beyond.pipeline import Pipeline
 from hw4.beyond.text import segmenter
-from hw4.beyond.text.segmenter import Segmenter
 from hw4.beyond.trees import arbiter, labeller
 from hw4.beyond.trees.committee import Committee, Member
 from hw4.beyond.trees.labeller import Labeller
@@ -39,12 +38,13 @@ HEADER, MANIFEST = "format.json", "pipeline.json"
 
 # A file can make these and nothing else.
 _PARTS = (
-    *(Pipeline, Segmenter, LexiconTagger, Lexicon, RatnaparkhiTagger),
+    *segmenter.PARTS,
+    *(Pipeline, LexiconTagger, Lexicon, RatnaparkhiTagger),
     *(Parser, Committee, Member, Labeller, Model),
 )
 _STORED_AS, _READ_AS = {"extractor": "context"}, {"context": "extractor"}
 _TASKS = {
-    "segmenter": segmenter.PLACES,
+    **segmenter.TASKS,
     "tagger": tagger.PLACES,
     "parser": transitions.PLACES,
     "arbiter": arbiter.PLACES,
@@ -172,7 +172,8 @@ def _checked(pipeline: Pipeline) -> Pipeline:
         labels = {*arcs.root_labels, *arcs.other_labels}
         _require(bool(arcs.root_labels) and labels <= set(arcs.model.classes), "the labels")
     _require(len({tuple(model.extractor.codes) for model in sharing}) == 1, "the columns")
-    _model(pipeline.segmenter.model, "segmenter", segmenter.CLASSES)
+    for model, task, classes in pipeline.segmenter.models():
+        _model(model, task, classes)
     for each in pipeline.taggers.values():
         tags = set(_model(each.model, "tagger").classes)
         entries = (each.dictionary or {}).values()

@@ -35,7 +35,7 @@ class Expectations:
         self._blocks = np.array_split(rows, blocks)
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
-        """For a grid of weights, which this may overwrite: Σ_i log Z_x_i, and the grid of Σ_i E_w[f | x_i]."""
+        """Σ_i log Z_x_i and the grid of Σ_i E_w[f | x_i]. The grid of weights may be changed."""
         # exp w · f is a product of factors α = exp w, so an event needs no exp of its own. Taking
         # out each row's largest weight changes no probability, and leaves no factor above 1.
         logs = weights if self._members is None else np.asarray(self._members @ weights)

@@ -79,6 +79,10 @@ class Segmenter:
     by_letter: bool
     spaces_in_words: bool
 
+    def models(self) -> list[tuple[Model, str, tuple[str, ...] | None]]:
+        """Each classifier, with the task and any classes that a stored one must have."""
+        return [(self.model, "segmenter", CLASSES)]
+
     def segment(self, text: str) -> Corpus:
         """The text's sentences, ready to be tagged and parsed."""
         return concatenate(self.stream([text]))
@@ -157,6 +161,9 @@ class Segmenter:
         """The words of a known multiword token, with accents encoded as the token's are."""
         words = self.expansions.get(composed(form), ())
         return [w if form == composed(form) else unicodedata.normalize("NFD", w) for w in words]
+
+
+PARTS, TASKS = (Segmenter,), {"segmenter": PLACES}  # as a model file names them
 
 
 def train(corpus: Corpus, seed: int = 0) -> Segmenter:

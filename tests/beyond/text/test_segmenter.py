@@ -197,5 +197,5 @@ def test_threads_do_not_matter(turkish, twt, monkeypatch):
 
 def test_importing_is_light():
     code = "import sys, hw4.beyond.text.segmenter\n"
-        "assert not {'pandas', 'scipy.sparse'} & {*sys.modules}"
+    code += "assert not {'pandas', 'scipy.sparse'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)
