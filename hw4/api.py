@@ -66,7 +66,7 @@ def parse(model: Pipeline, source: Source, keep_tags: bool = False) -> Trees:
 
 
 def evaluate(gold: Corpus | str | Path, system: Corpus | str | Path) -> dict[str, float]:
-    """The shares of words that are right, as upos, xpos, uas and las, for corpora or files."""
+    """The shares of words that are right: upos, xpos, ufeats, lemmas, uas and las."""
     from hw4.treebanks import read_annotated
 
     return scores.evaluate(

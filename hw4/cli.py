@@ -145,4 +145,4 @@ def _drop_unwritable_output() -> None:
 
 def _print_scores(scores: Mapping[str, float]) -> None:
     for name, score in scores.items():
-        click.echo(f"{name.upper():4} {100 * score:6.2f}")
+        click.echo(f"{name.upper():6} {100 * score:6.2f}")

@@ -1,15 +1,22 @@
 """Accuracy as the CoNLL 2018 shared task defines it, and how sure one can be of it."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from hw4.corpora import conllu
-from hw4.corpora.corpus import NO_HEAD, Column, Corpus
+from hw4.corpora.corpus import BLANK, NO_HEAD, Column, Corpus
+from hw4.corpora.spelling import composed
 from hw4.system.arrays import Bools, Floats, Ints
 from hw4.system.errors import Hw4Error
 
 RESAMPLES = 1000
+# The shared task scores only these features.
+UNIVERSAL_FEATURE = re.compile(
+    "(Abbr|Animacy|Aspect|Case|Definite|Degree|Evident|Foreign|Gender|Mood|Number|NumType|Person"
+    "|Polarity|Polite|Poss|PronType|Reflex|Tense|VerbForm|Voice)(=|$)"
+)
 
 
 @dataclass(frozen=True)
@@ -35,19 +42,25 @@ class Calibration:
 
 
 def evaluate(gold: Corpus, system: Corpus) -> dict[str, float]:
-    """The shares of all words, punctuation included, that are right: upos, xpos, uas and las."""
+    """The shares of all words, punctuation included, that are right by each measure."""
+    return {name: float(right.mean()) for name, right in right_words(gold, system).items()}
+
+
+def right_words(gold: Corpus, system: Corpus) -> dict[str, Bools]:
+    """Whether each word is right, by upos, xpos, ufeats, lemmas, uas and las."""
     _check_alignment(gold, system)
     if not gold.size:
         raise Hw4Error("there are no sentences to score")
     if (bare := gold.heads == NO_HEAD).any():
         raise Hw4Error(f"gold {_sentence(gold, gold.sentence_ids[bare][0])} has no annotation")
-    right = {
+    return {
         "upos": right_tags(gold, system, "upos"),
         "xpos": right_tags(gold, system, "xpos"),
+        "ufeats": right_feats(gold, system),
+        "lemmas": right_lemmas(gold, system),
         "uas": right_heads(gold, system),
         "las": right_labels(gold, system),
     }
-    return {name: float(words.mean()) for name, words in right.items()}
 
 
 def right_heads(gold: Corpus, system: Corpus) -> Bools:
@@ -57,8 +70,23 @@ def right_heads(gold: Corpus, system: Corpus) -> Bools:
 
 def right_labels(gold: Corpus, system: Corpus) -> Bools:
     """Whether each word has its gold head and relation. A subtype, as in nmod:poss, is ignored."""
-    relations = [c.column("label").map(lambda label: label.split(":")[0]) for c in (gold, system)]
-    return right_heads(gold, system) & _same(*relations)
+    return right_heads(gold, system) & _same(relations(gold), relations(system))
+
+
+def relations(corpus: Corpus) -> Column:
+    """Each word's label, without its subtype."""
+    return corpus.column("label").map(lambda label: label.split(":")[0])
+
+
+def right_feats(gold: Corpus, system: Corpus) -> Bools:
+    """Whether each word has its gold universal features, in any order, and no other such."""
+    return _same(gold.column("feats").map(_universal), system.column("feats").map(_universal))
+
+
+def right_lemmas(gold: Corpus, system: Corpus) -> Bools:
+    """Whether each word has its gold lemma. Where gold gives none, any is right."""
+    lemmas = gold.column("lemma").map(composed)
+    return _same(lemmas, system.column("lemma").map(composed)) | lemmas.isin([BLANK])
 
 
 def right_tags(gold: Corpus, system: Corpus, column: str = "tag") -> Bools:
@@ -102,6 +130,10 @@ def _bootstrap(values: Ints, sentence_ids: Ints, where: Bools | None) -> Estimat
     means = (drawn * kinds.real).sum(axis=1) / (drawn * kinds.imag).sum(axis=1)
     low, high = np.quantile(means, [0.025, 0.975])
     return Estimate(float(values.mean()), float(low), float(high))
+
+
+def _universal(feats: str) -> str:
+    return "|".join(sorted(filter(UNIVERSAL_FEATURE.match, feats.split("|"))))
 
 
 def _same(one: Column, other: Column) -> Bools:

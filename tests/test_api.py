@@ -117,7 +117,8 @@ def test_scores_are_shares_of_words(gold):
         xpos=[["DT", "X", "X", "X"]],
         label=[["amod", "nsubj:pass", "root", "punct"]],
     )
-    assert hw4.evaluate(gold[0], system) == {"upos": 1, "xpos": 0.25, "uas": 0.75, "las": 0.5}
+    found = hw4.evaluate(gold[0], system)
+    assert [found[name] for name in ("upos", "xpos", "uas", "las")] == [1, 0.25, 0.75, 0.5]
 
 
 def test_writing_what_was_read_changes_nothing(gold, tmp_path):
@@ -126,7 +127,7 @@ def test_writing_what_was_read_changes_nothing(gold, tmp_path):
 
 
 def test_a_frame_has_a_row_for_each_word(gold, inputs):
-    assert gold.to_frame().loc[1, 2].tolist() == ["cat", "NOUN", "NN", 3, "nsubj"]
+    assert gold.to_frame().loc[1, 2].tolist() == ["cat", "_", "NOUN", "NN", "_", 3, "nsubj"]
     assert hw4.read(inputs / "unannotated.conllu").to_frame()["head"].isna().all()
 
 

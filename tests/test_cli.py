@@ -23,7 +23,7 @@ from hw4.corpora.sentences import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MI
 
 MANUAL = Path(__file__).parents[1] / "docs" / "command-line.md"
 PROGRAM = [sys.executable, "-c", "from hw4.cli import main; main()"]
-PERFECT = {"upos": 1, "xpos": 1, "uas": 1, "las": 1}
+PERFECT = {"upos": 1, "xpos": 1, "ufeats": 1, "lemmas": 1, "uas": 1, "las": 1}
 STORY = "The dog sees a café. A cat doesn't sleep.\n"
 
 # The numbers of sentences and words in each readable file, and the fault in each of the others.
@@ -380,7 +380,7 @@ def test_a_tag_column_that_the_treebank_lacks_stays_blank(preset, missing):
 
 def test_dev_is_scored_on_standard_output_and_does_not_change_the_model(model):
     result = run("train", "gold.conllu", "--dev", "gold.conllu", "--preset", "fast", "-o", "new")
-    assert result.stdout == "UPOS 100.00\nXPOS 100.00\nUAS  100.00\nLAS  100.00\n"
+    assert result.stdout == "".join(f"{name.upper():6} 100.00\n" for name in PERFECT)
     assert Path("new").read_bytes() == model.read_bytes()
 
 

@@ -1,4 +1,5 @@
 import io
+import re
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -16,11 +17,12 @@ def damaged(gold):
     """Some tags and labels shuffled, subtypes changed, and some trees turned into chains."""
     random = np.random.default_rng(1)
     columns = {}
-    for name in "upos", "xpos", "label":
+    for name in "upos", "xpos", "feats", "lemma", "label":
         column = gold.column(name)
         shuffled = column[random.permutation(gold.size)]
         columns[name] = column.where(random.random(gold.size) < 0.8, shuffled)
     columns["label"] = columns["label"].map(lambda label: label.split(":")[0] + ":other")
+    columns["feats"] = columns["feats"].map(lambda f: "|".join(["Typo=Yes", *f.split("|")[::-1]]))
     heads = np.where(gold.sentence_ids % 3, gold.heads, gold.positions - 1)
     return replace(gold, heads=heads).with_columns(**columns)
 
@@ -29,12 +31,23 @@ def damaged(gold):
 def test_scores_equal_the_official_ones(name, request):
     gold = request.getfixturevalue(name).dev[:300]
     system = damaged(gold)
+    lemmas = gold.column("lemma").where(gold.positions > 2, Column.repeated("_", gold.size))
+    gold = gold.with_columns(lemma=lemmas)
     files = [io.StringIO(conllu.dumps(corpus, parsed=True).decode()) for corpus in (gold, system)]
     options = {"multiple_roots_okay": True}
     official = udeval.evaluate(*(udeval.load_conllu(file, name, options) for file in files))
     ours = scores.evaluate(gold, system)
-    assert ours == {key: official[key.upper()].f1 for key in ["upos", "xpos", "uas", "las"]}
+    names = ["UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS"]
+    assert ours == {name.lower(): official[name].f1 for name in names}
+    assert 0.7 < ours["lemmas"] < 1
+    assert 0.7 < ours["ufeats"] < 1
     assert 0.3 < ours["las"] < ours["uas"] < 0.9
+
+
+def test_the_universal_features_are_the_official_ones():
+    names = re.findall(r"\w+", scores.UNIVERSAL_FEATURE.pattern)
+    assert set(names) == udeval.UNIVERSAL_FEATURES
+    assert not scores.UNIVERSAL_FEATURE.match("Number[psor]=Sing")
 
 
 def test_ranges_and_empty_nodes_are_not_scored(inputs):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_SENTENCES, MOST_WORDS = 5, 300  # that a notebook draws unasked
+WORD_COLUMNS = ("form", "lemma", "upos", "xpos", "feats")
 
 
 class Trees(Corpus):
@@ -29,7 +30,7 @@ class Trees(Corpus):
         import pandas as pd  # slow to import, and parsing does not need it
 
         columns = {
-            **{name: self.columns[name].strings() for name in ("form", "upos", "xpos")},
+            **{name: self.columns[name].strings() for name in WORD_COLUMNS},
             "head": pd.arrays.IntegerArray(self.heads.astype(np.int64), self.heads == NO_HEAD),
             "label": self.columns["label"].strings(),
             **{f"p_{name}": values.astype(float) for name, values in self.probabilities.items()},
