@@ -55,6 +55,21 @@ def tidy(pieces: Iterable[str]) -> Iterator[tuple[str, bool]]:
         yield "\n\n".join(map(_unwrapped, text.split("\n\n")))[:cut], last
 
 
+def lines(pieces: Iterable[str]) -> Iterator[tuple[str, list[int]]]:
+    """Batches of the lines that are not empty, as tidy text, with their numbers."""
+    held, count = "", 0
+    for window in _windows(pieces):
+        *whole, held = (held + window + "\n" * (len(window) < WINDOW)).split("\n")
+        found = {
+            n: " ".join(line.split()) for n, line in enumerate(whole, count + 1) if line.strip()
+        }
+        count += len(whole)
+        if len(held) > WINDOW:
+            raise Hw4Error(f"line {count + 1} is too long to be one sentence")
+        if found:
+            yield "\n".join(found.values()), list(found)
+
+
 def units(text: str, by_letter: bool) -> Units:
     """Runs of letters, runs of digits and single signs, or else single characters.
 

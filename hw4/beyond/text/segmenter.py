@@ -7,8 +7,8 @@ nothing, a word inside a multiword token, a token or a sentence.
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
+from itertools import accumulate, count, pairwise
 from random import Random
 from typing import TypeVar
 
@@ -18,15 +18,17 @@ from hw4.beyond.text import layout, surface
 from hw4.beyond.text.layout import LINE, NO_GAP, PARAGRAPH, Units
 from hw4.beyond.text.surface import Sentence
 from hw4.corpora.conllu import concatenate
-from hw4.corpora.corpus import ANNOTATIONS, BLANK, NO_HEAD, Column, Corpus
+from hw4.corpora.corpus import ANNOTATIONS, BLANK, MAX_SENTENCE_WORDS, NO_HEAD, Column, Corpus
 from hw4.corpora.spelling import composed, shape
 from hw4.maxent import online
 from hw4.maxent.model import Model
 from hw4.maxent.templates import NO_WORD, Events, Extractor, Places, columns_of
 from hw4.system.arrays import Ints
+from hw4.system.errors import Hw4Error
 
 Value = TypeVar("Value")
 
+MODES = ("text", "lines", "tokens")
 CLASSES = ("nothing", "word", "token", "sentence")
 NOTHING, WORD, TOKEN, SENTENCE = range(len(CLASSES))
 LONGEST_SENTENCE = 2_000  # units
@@ -83,13 +85,30 @@ class Segmenter:
         """Each classifier, with the task and any classes that a stored one must have."""
         return [(self.model, "segmenter", CLASSES)]
 
-    def segment(self, text: str) -> Corpus:
+    def segment(self, text: str, mode: str = "text") -> Corpus:
         """The text's sentences, ready to be tagged and parsed."""
-        return concatenate(self.stream([text]))
+        return concatenate(self.stream([text], mode))
 
-    def stream(self, pieces: Iterable[str]) -> Iterator[Corpus]:
+    def stream(self, pieces: Iterable[str], mode: str = "text") -> Iterator[Corpus]:
         """What `segment` gives for the pieces end to end, in batches. No batch is empty."""
-        held, count, opens_paragraph = "", 0, True
+        if mode not in MODES:
+            raise Hw4Error(f"there is no mode {mode!r}; the modes are {', '.join(MODES)}")
+        return self._running(pieces) if mode == "text" else self._lines(pieces, mode == "tokens")
+
+    def _lines(self, pieces: Iterable[str], tokenised: bool) -> Iterator[Corpus]:
+        for text, numbers in layout.lines(pieces):
+            units = layout.units(text, self.by_letter)
+            cuts = TOKEN * (units.gaps != NO_GAP) if tokenised else self._cuts(units)
+            cuts = np.where(units.gaps >= LINE, SENTENCE, np.minimum(cuts, TOKEN))
+            segmenter = replace(self, expansions={}) if tokenised else self
+            corpus = segmenter._sentences(units, cuts, iter(numbers), opens_paragraph=False)
+            if corpus.lengths.max() > MAX_SENTENCE_WORDS:
+                line = numbers[corpus.lengths.argmax()]
+                raise Hw4Error(f"line {line} is too long to be one sentence")
+            yield corpus
+
+    def _running(self, pieces: Iterable[str]) -> Iterator[Corpus]:
+        held, numbers, opens_paragraph = "", count(1), True
         for text, last in layout.tidy(pieces):
             units = layout.units(held + text, self.by_letter)
             if not len(units.starts):
@@ -100,8 +119,7 @@ class Segmenter:
             done = int(ends[-1]) + 1 if len(ends) else 0
             held = "" if last else units.text[units.starts[done] :]
             if done:
-                yield self._sentences(units, cuts[:done], count, opens_paragraph)
-                count += len(ends)
+                yield self._sentences(units, cuts[:done], numbers, opens_paragraph)
                 opens_paragraph = bool(units.gaps[done - 1] == PARAGRAPH)
 
     def _cuts(self, units: Units) -> Ints:
@@ -119,8 +137,10 @@ class Segmenter:
                 cuts[start - 1] = SENTENCE
         return cuts
 
-    def _sentences(self, units: Units, cuts: Ints, count: int, opens_paragraph: bool) -> Corpus:
-        """The sentences that these cuts make, numbered on from `count`."""
+    def _sentences(
+        self, units: Units, cuts: Ints, numbers: Iterator[int], opens_paragraph: bool
+    ) -> Corpus:
+        """The sentences that these cuts make, with these numbers."""
         text, lasts = units.text, np.flatnonzero(cuts)
         starts = units.starts[np.append(0, lasts[:-1] + 1)].tolist()
         columns = units.ends[lasts].tolist(), cuts[lasts].tolist(), units.gaps[lasts].tolist()
@@ -147,8 +167,7 @@ class Segmenter:
                 lines.append(f"{number}\t{form}{endings[gap]}")
                 forms.append(form)
             if cut == SENTENCE:
-                count += 1
-                header = f"# sent_id = {count}\n# text = {text[first:end]}\n"
+                header = f"# sent_id = {next(numbers)}\n# text = {text[first:end]}\n"
                 blocks.append(("# newpar\n" * opens_paragraph + header + "".join(lines)).encode())
                 offsets.append(len(forms))
                 opens_paragraph, lines, number = gap == PARAGRAPH, [], 0
@@ -185,7 +204,7 @@ def train(corpus: Corpus, seed: int = 0) -> Segmenter:
     rows, templates = _rows(units, usage), _TEMPLATES + _LETTER_TEMPLATES * by_letter
     # Values seen once (in each copy of the text) teach the model what to do with unseen ones.
     values = {
-        name: sorted(value for value, count in rows.column(name).counts().items() if count > 2)
+        name: sorted(value for value, times in rows.column(name).counts().items() if times > 2)
         for name in columns_of(templates)
     }
     extractor = Extractor.with_values(templates, PLACES, values)
@@ -212,8 +231,8 @@ def _true_cuts(sentences: Sequence[Sentence], offsets: list[int], length: int) -
 def _commonest(pairs: Iterable[tuple[str, Value]], least: int = 1) -> dict[str, Value]:
     """The commonest value of each key that occurs at least so often."""
     counts: defaultdict[str, Counter[Value]] = defaultdict(Counter)
-    for (key, value), count in Counter(pairs).items():
-        counts[key][value] = count
+    for (key, value), times in Counter(pairs).items():
+        counts[key][value] = times
     return {key: max(c, key=c.__getitem__) for key, c in counts.items() if c.total() >= least}
 
 

@@ -199,3 +199,16 @@ def test_importing_is_light():
     code = "import sys, hw4.beyond.text.segmenter\n"
     code += "assert not {'pandas', 'scipy.sparse'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_each_line_is_one_sentence_and_keeps_its_number(invented):
+    corpus = invented.segment("Ana ve un sol. Ana da\u2028dél sol.\r\n\n \nAna ve\nun sol", "lines")
+    assert conllu.comments(corpus, "sent_id") == ["1", "4", "5"]
+    assert " ".join(words(corpus)[0]) == "Ana ve un sol . Ana da dé el sol ."
+
+
+def test_given_tokens_are_kept(invented):
+    assert words(invented.segment("Cy's dél\tsol. -X-\nrío sur", "tokens")) == [
+        ["Cy's", "dél", "sol.", "-X-"],
+        ["río", "sur"],
+    ]
