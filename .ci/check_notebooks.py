@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from hw4.report.build import NOTEBOOKS, build
+from hw4.report.build import build
+from hw4.report.settings import NOTEBOOKS
 
 
 def differences(committed: object, fresh: object, key: str = "results") -> Iterator[str]:

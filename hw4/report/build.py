@@ -4,18 +4,20 @@ import json
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import nbformat
 
 from hw4 import treebanks
 from hw4.report import execute, manuscript, typeset, wording
 from hw4.report.execute import Notebook
+from hw4.report.settings import NOTEBOOKS, Settings, current
 from hw4.system import files
 from hw4.system.errors import Hw4Error
 from hw4.treebanks import Treebank
 
-NOTEBOOKS = (files.CHECKOUT or files.PACKAGE) / "notebooks"
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
 
@@ -25,41 +27,71 @@ def build(
     *,
     homework: bool = False,
     publish: bool = False,
+    settings: Path | None = None,
+    encoder: str | None = None,
     notebooks: Sequence[Path] | None = None,
 ) -> Path:
     """Build the report, and return the path of its PDF. A failure changes no file.
 
     The report goes to `out`, or else build/<treebank>/, or its homework/ folder when `homework`
     leaves out the second part. `publish` builds on EWT into the checkout's report/, and stores
-    the chapters' outputs. `notebooks` runs just those, unnumbered ones included.
+    the chapters' outputs. The file `settings` overrides keys of notebooks/settings.toml, and an
+    `encoder` runs chapter 8. `notebooks` runs just those, unnumbered ones included.
     """
     if publish:
         if files.CHECKOUT is None:
             raise Hw4Error("publishing needs a checkout of the project")
-        if treebank not in (None, "ewt") or out or homework:
-            raise Hw4Error("publishing takes no options: it puts the whole EWT report in report/")
+        if treebank not in (None, "ewt") or out or homework or settings:
+            raise Hw4Error("publishing puts the whole EWT report in report/: give only an encoder")
         treebank, out = "ewt", files.CHECKOUT / "report"
+    if homework and encoder:
+        raise Hw4Error("the homework has no chapter that uses an encoder")
+    chosen = current(settings)
     data = treebanks.load(treebank)
     out = out or Path("build", data.name, "homework" if homework else "")
     _prepare(out, homework)
 
-    found = [Notebook.read(path) for path in notebooks or sorted(NOTEBOOKS.glob("[!.]*.ipynb"))]
-    chapters = [
-        each
-        for each in found
-        if each.chapter is not None and not (homework and each.chapter >= manuscript.FIRST_BEYOND)
-    ]
+    found = _notebooks(homework, notebooks)
+    chapters = [each for each in found if each.chapter is not None]
     if not chapters:
         raise Hw4Error("there is no chapter to build: name a notebook like 01-data.ipynb")
-    parameters = {"TREEBANK": data.source, "BEYOND": not homework}
-    execute.run(found if notebooks else chapters, parameters, data)
+    _run(found, data, chosen, homework, encoder)
 
-    contents = {out / name: content for name, content in _report(chapters, data, homework).items()}
-    if publish:  # only the chapters: the playground shows a treebank's sentences
-        contents |= {chapter.path: _stored(chapter) for chapter in chapters}
-    _write_together(contents)
+    report = _report(chapters, data, chosen, homework)
+    # Only the chapters are stored: the playground shows a treebank's sentences.
+    _write_together({out / name: report[name] for name in report}, chapters if publish else [])
     print(f"Report on {data.name}: {out / 'report.pdf'}")
     return out / "report.pdf"
+
+
+def results(
+    treebank: str | None = None, homework: bool = False, encoder: str | None = None
+) -> dict[str, Any]:
+    """What the chapters record, for the summary in Jupyter. Those that changed are run again."""
+    chapters = [each for each in _notebooks(homework) if each.chapter]
+    _run(chapters, treebanks.load(treebank), current(), homework, encoder)
+    return manuscript.results(chapters)
+
+
+def _notebooks(homework: bool, paths: Sequence[Path] | None = None) -> list[Notebook]:
+    found = [Notebook.read(path) for path in paths or NOTEBOOKS.glob("[0-9]*.ipynb")]
+    found.sort(key=lambda each: (each.chapter or 0, not each.beyond, each.path))
+    return [each for each in found if not (homework and each.beyond)]
+
+
+def _run(
+    found: Sequence[Notebook], data: Treebank, chosen: Settings, homework: bool, encoder: str | None
+) -> None:
+    """The later chapters start first, as they take longest. The summary is given their results."""
+    if encoder and files.expanded(encoder).is_dir():  # the chapters run in another folder
+        encoder = str(files.expanded(encoder).absolute())
+    parameters = {"TREEBANK": data.source, "BEYOND": not homework, "ENCODER": encoder or None}
+    runner = execute.Runner(chosen, data)
+    runner.run([each for each in reversed(found) if each.chapter != 0], parameters)
+    recorded = _agreed([each for each in found if each.chapter], chosen)
+    summary = [each for each in found if each.chapter == 0]
+    runner.run(summary, {**parameters, "RESULTS": recorded})
+    _agreed(summary, chosen)
 
 
 def _prepare(out: Path, homework: bool) -> None:
@@ -76,11 +108,29 @@ def _prepare(out: Path, homework: bool) -> None:
         raise Hw4Error(f"{out} holds a full report; remove it, or choose another folder")
 
 
-def _report(chapters: Sequence[Notebook], data: Treebank, homework: bool) -> dict[str, bytes]:
+def _agreed(chapters: Sequence[Notebook], chosen: Settings) -> dict[str, Any]:
+    """What the chapters record, provided that the settings among it are the report's."""
+    wanted = json.loads(json.dumps(asdict(chosen)))  # as a record has them, with lists for tuples
+    faults = [
+        f"{chapter.path.name} used {key} = {value}, but the settings say {wanted.get(key)}"
+        for chapter in chapters
+        for key, value in manuscript.results([chapter]).get("settings", {}).items()
+        if value != wanted.get(key)
+    ]
+    if faults:
+        advice = "set values in settings.toml, so that all the chapters use the same"
+        raise Hw4Error("; ".join([*faults, advice]))
+    return manuscript.results(chapters)
+
+
+def _report(
+    chapters: Sequence[Notebook], data: Treebank, chosen: Settings, homework: bool
+) -> dict[str, bytes]:
     for chapter in chapters:
         manuscript.number_captions(chapter)
     front = {
-        "title": f"Maximum-entropy {'' if homework else 'tagging and '}dependency parsing",
+        "title": chosen.title
+        or f"Maximum-entropy {'' if homework else 'tagging and '}dependency parsing",
         "subtitle": "Mark Johnson’s Homework 4, answered"
         + ("" if homework else " and taken further, with Ratnaparkhi’s tagger"),
         "treebank": data.title if data.title == data.name else f"{data.title} ({data.name})",
@@ -108,10 +158,17 @@ def _stored(notebook: Notebook) -> bytes:
     return f"{nbformat.writes(notebook.content)}\n".encode()
 
 
-def _write_together(contents: Mapping[Path, bytes]) -> None:
-    """No file takes its place until all are written."""
+def _write_together(report: Mapping[Path, bytes], chapters: Sequence[Notebook]) -> None:
+    """No file takes its place until all are written, or if that would undo an edit."""
+    contents = {**report, **{chapter.path: _stored(chapter) for chapter in chapters}}
     with ExitStack() as stack:
         for path, content in contents.items():
             file = stack.enter_context(files.atomic_write(path))
             file.write(content)
             file.flush()
+        for chapter in chapters:
+            if not chapter.path.exists() or chapter.path.read_bytes() != chapter.saved:
+                raise Hw4Error(
+                    f"{chapter.path.name} changed during the build, so nothing was published; "
+                    "publish again, which reruns only what changed"
+                )

@@ -2,52 +2,62 @@
 
 import copy
 import os
+import re
+import shutil
 import sys
-import tempfile
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 import joblib
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
-from nbclient import NotebookClient
+from jupyter_core.utils import run_sync
 from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbconvert import preprocessors
 from nbformat import NotebookNode
 from tqdm import tqdm
 
+from hw4.report.settings import Settings
 from hw4.system import files
 from hw4.system.errors import Hw4Error
 
 NOT_APPLICABLE = "NotApplicable"
+SECOND_PART = ("06-tagger", "07-best", "08-vectors")
+_UNSEEN = shutil.ignore_patterns(".*", "__pycache__", "build")
 
 
 @dataclass(frozen=True)
 class Notebook:
-    """A notebook's file, and its content in memory."""
+    """A notebook's file, its content in memory, and the bytes that this was read from."""
 
     path: Path
     content: NotebookNode
+    saved: bytes = b""
 
     @classmethod
     def read(cls, path: Path) -> "Notebook":
         try:
-            return cls(path, nbformat.read(path, as_version=4))
+            saved = path.read_bytes()
+            return cls(path, nbformat.reads(saved.decode("utf-8-sig"), as_version=4), saved)
         except (OSError, ValueError, nbformat.ValidationError) as error:
             raise Hw4Error(f"{path.name} cannot be read as a notebook: {error}") from None
 
     @property
     def chapter(self) -> int | None:
         """The number that starts the file's name, if it is part of the report."""
-        number, hyphen, _ = self.path.name.partition("-")
-        return int(number) if hyphen and number.isdecimal() else None
+        return int(number[0]) if (number := re.match("[0-9]+", self.path.name)) else None
+
+    @property
+    def beyond(self) -> bool:
+        """Whether the homework leaves it out. A reader's own chapter stays, whatever its number."""
+        return self.path.stem in SECOND_PART
 
     @property
     def code_cells(self) -> list[NotebookNode]:
@@ -79,27 +89,110 @@ def role(output: NotebookNode) -> str | None:
     return name
 
 
-def run(notebooks: Sequence[Notebook], parameters: Mapping[str, object], data: object) -> None:
-    """Fill in the notebooks' outputs. `data` is what they read, so that a change in it is seen."""
-    package = [*files.PACKAGE.rglob("*.py"), *files.PACKAGE.rglob("*.mplstyle")]
-    libraries = sorted({f"{each.name} {each.version}" for each in metadata.distributions()})
-    surroundings = joblib.hash([data, files.digest(package), libraries, sys.version])
-    # The later chapters take longest, and the summary reuses the models of all the others.
-    summary = [notebook for notebook in notebooks if notebook.chapter == 0]
-    others = [notebook for notebook in reversed(notebooks) if notebook.chapter != 0]
-    cells = sum(len(notebook.code_cells) for notebook in notebooks)
-    with (
-        tqdm(total=cells, unit="cell", leave=False, disable=None) as bar,
-        ThreadPoolExecutor(_notebooks_at_once()) as pool,
-    ):
-        runner = _Runner(parameters, surroundings, bar)
-        try:
-            for batch in others, summary:
-                for job in as_completed([pool.submit(runner.fill, each) for each in batch]):
+class Runner:
+    """What the notebooks of one build share. `data` is what they read, so that a change is seen."""
+
+    def __init__(self, settings: Settings, data: object):
+        package = files.digest([*files.PACKAGE.rglob("*.py"), *files.PACKAGE.rglob("*.mplstyle")])
+        libraries = sorted({f"{each.name} {each.version}" for each in metadata.distributions()})
+        self.surroundings = joblib.hash([data, settings, package, libraries, sys.version])
+        self.settings, self.stopped = settings, False
+        self.kernels: list[AsyncKernelManager] = []
+
+    def run(self, notebooks: Sequence[Notebook], parameters: Mapping[str, object]) -> None:
+        """Fill in the notebooks' outputs, starting them in this order."""
+        cells = sum(len(notebook.code_cells) for notebook in notebooks)
+        self.bar = tqdm(total=cells, unit="cell", leave=False, disable=None)
+        with self.bar, ThreadPoolExecutor(_notebooks_at_once()) as pool:
+            try:
+                for job in as_completed(pool.submit(self._fill, n, parameters) for n in notebooks):
                     job.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            runner.stop()
+            except BaseException:  # a failure or Ctrl-C ends the kernels that still run
+                self.stopped = True
+                pool.shutdown(wait=False, cancel_futures=True)
+                for kernel in self.kernels:
+                    if process := getattr(kernel.provisioner, "process", None):
+                        process.kill()
+                raise
+
+    def _fill(self, notebook: Notebook, parameters: Mapping[str, object]) -> None:
+        """Give the notebook its outputs, from its last run if nothing that they rest on changed."""
+        preprocessors.ClearOutputPreprocessor().preprocess(notebook.content, {})
+        cells = [_with_parameters(cell, parameters) for cell in notebook.code_cells]
+        sources = [(cell.source, cell.metadata.get("tags", [])) for cell in cells]
+        beside = list(_stamps(notebook.path.parent, with_notebooks="%run" in str(sources)))
+        key = joblib.hash([self.surroundings, sources, beside])
+        # One file for each notebook and report, so that edits do not pile up.
+        setting = [parameters[name] for name in ("TREEBANK", "BEYOND") if name in str(sources)]
+        name = joblib.hash([str(notebook.path.absolute()), setting])
+        kept = files.cache_folder() / "outputs" / f"{name}.ipynb"
+
+        executed, note = _kept_run(kept, key), "unchanged"
+        if executed is None:
+            executed, start = nbformat.v4.new_notebook(), time.monotonic()
+            executed.cells = cells
+            self._execute(executed, notebook)
+            executed.metadata.key, note = key, f"{time.monotonic() - start:.0f} s"
+            kept.parent.mkdir(exist_ok=True)
+            files.write_pieces([nbformat.writes(executed).encode()], kept)
+        else:
+            self.bar.update(len(cells))
+        for cell, done in zip(notebook.code_cells, executed.cells, strict=True):
+            cell.outputs = [output for output in done.outputs if not _is_progress(output)]
+            cell.execution_count = done.execution_count
+        preprocessors.CoalesceStreamsPreprocessor().preprocess(notebook.content, {})
+        self.bar.write(f"{notebook.path.stem}: {note}", file=sys.stderr)
+
+    def _execute(self, executed: NotebookNode, notebook: Notebook) -> None:
+        started = notebook.code_cells[:1]
+
+        def before(cell_index: int, **_: object) -> None:
+            if self.stopped:
+                raise DeadKernelError("the build has stopped")
+            started.append(notebook.code_cells[cell_index])
+            self.bar.update()
+
+        client = preprocessors.ExecutePreprocessor(on_cell_start=before, startup_timeout=300)
+        client.record_timing = False
+        with ExitStack() as stack:
+            kernel = self._start(notebook.path.parent, stack)
+            try:
+                client.preprocess(executed, km=kernel)
+            except CellExecutionError as error:
+                if error.ename != NOT_APPLICABLE:
+                    cause = f"{error.ename}: {error.evalue}"
+                    raise Hw4Error(f"{notebook.place(started[-1])} failed with {cause}") from None
+            except DeadKernelError:
+                cause = "its kernel died, perhaps for lack of memory"
+                raise Hw4Error(f"{notebook.place(started[-1])} failed: {cause}") from None
+            finally:
+                if client.kc:
+                    client.kc.stop_channels()
+
+    def _start(self, folder: Path, stack: ExitStack) -> AsyncKernelManager:
+        """A kernel of this Python, in a copy of `folder`, until `stack` closes."""
+        own = Path(
+            stack.enter_context(TemporaryDirectory(prefix="hw4-", ignore_cleanup_errors=True))
+        )
+        shutil.copytree(folder, own / "notebooks", ignore=_UNSEEN, ignore_dangling_symlinks=True)
+        (own / "settings.toml").write_text(self.settings.toml(), "utf-8")
+        variables = {"HW4_SETTINGS": own / "settings.toml", "HW4_CACHE": files.cache_folder()}
+        if data := os.environ.get("HW4_DATA"):
+            variables["HW4_DATA"] = files.expanded(data).absolute()
+        ours = {**variables, "IPYTHONDIR": own, "PYTHONHASHSEED": 0}
+        # With no folders to search, a user's own "python3" kernel cannot win over this Python.
+        kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        if os.name == "posix":  # private sockets, whose paths may be no longer than 103 bytes
+            sockets = stack.enter_context(TemporaryDirectory(prefix="hw4-", dir="/tmp"))
+            kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
+        self.kernels.append(kernel)
+        run_sync(kernel.start_kernel)(
+            cwd=own / "notebooks",
+            env=os.environ | {name: str(value) for name, value in ours.items()},
+            extra_arguments=["--HistoryManager.enabled=False"],
+        )
+        stack.callback(run_sync(kernel.shutdown_kernel), now=True)
+        return kernel
 
 
 def _notebooks_at_once() -> int:
@@ -110,85 +203,26 @@ def _notebooks_at_once() -> int:
     return int(jobs)
 
 
-class _Runner:
-    """What the notebooks of one build share."""
-
-    def __init__(self, parameters: Mapping[str, object], surroundings: str, bar: "tqdm[Any]"):
-        self.parameters, self.surroundings, self.bar = parameters, surroundings, bar
-        self.kernels: list[AsyncKernelManager] = []
-        self.stopped = threading.Event()
-
-    def fill(self, notebook: Notebook) -> None:
-        """Give the notebook its outputs, from its last run if nothing that they rest on changed."""
-        cells = [copy.deepcopy(cell) for cell in notebook.code_cells]
-        for cell in cells:
-            cell.outputs, cell.execution_count = [], None  # a run may end before it reaches them
-            if has_tag(cell, "parameters"):
-                cell.source += "".join(
-                    f"\n{name} = {value!r}"
-                    for name, value in self.parameters.items()
-                    if name in cell.source
-                )
-        sources = [(cell.source, cell.metadata.get("tags", [])) for cell in cells]
-        key = joblib.hash([self.surroundings, sources])
-        # One file for each notebook and setting, so that edits do not pile up.
-        setting = [cell.source for cell in cells if has_tag(cell, "parameters")]
-        if cells and not setting and notebook.chapter is not None:
-            raise Hw4Error(
-                f"{notebook.path.name} has no cell tagged parameters, to set TREEBANK in"
-            )
-        name = joblib.hash([str(notebook.path.absolute()), setting])
-        kept = files.cache_folder() / "outputs" / f"{name}.ipynb"
-
-        executed, note = _kept_run(kept, key), "unchanged"
-        if executed is None:
-            executed, start = nbformat.v4.new_notebook(cells=cells), time.monotonic()
-            self._execute(executed, notebook)
-            executed.metadata.key, note = key, f"{time.monotonic() - start:.0f} s"
-            kept.parent.mkdir(exist_ok=True)
-            with files.atomic_write(kept) as file:
-                file.write(nbformat.writes(executed).encode())
+def _with_parameters(cell: NotebookNode, parameters: Mapping[str, object]) -> NotebookNode:
+    """A copy with the build's values: set anew in a `parameters` cell, and elsewhere for None."""
+    cell = copy.deepcopy(cell)
+    for name, value in parameters.items():
+        line = f"{name} = {value!r}"
+        if has_tag(cell, "parameters") and name in cell.source:
+            cell.source += f"\n{line}"
         else:
-            self.bar.update(len(cells))
-        for cell, done in zip(notebook.code_cells, executed.cells, strict=True):
-            cell.outputs = [output for output in done.outputs if not _is_progress(output)]
-            cell.execution_count = done.execution_count
-        self.bar.write(f"{notebook.path.stem}: {note}", file=sys.stderr)
+            cell.source = line.join(re.split(rf"(?m)^{name} *= *None\b", cell.source))
+    return cell
 
-    def stop(self) -> None:
-        """End the kernels that still run, after a failure or Ctrl-C."""
-        self.stopped.set()
-        for kernel in self.kernels:
-            if process := getattr(kernel.provisioner, "process", None):
-                process.kill()
 
-    def _execute(self, executed: NotebookNode, notebook: Notebook) -> None:
-        started = notebook.code_cells[:1]
-
-        def before(cell_index: int, **_: object) -> None:
-            if self.stopped.is_set():
-                raise DeadKernelError("the build has stopped")
-            started.append(notebook.code_cells[cell_index])
-            self.bar.update()
-
-        # With no folders to search, a user's own "python3" kernel cannot win over this Python.
-        kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        self.kernels.append(kernel)
-        client = NotebookClient(executed, kernel, on_cell_start=before, startup_timeout=300)
-        client.record_timing, client.coalesce_streams = False, True
-        with tempfile.TemporaryDirectory(prefix="hw4-") as folder:
-            if os.name == "posix":  # private sockets, and no race for ports between two kernels
-                kernel.transport, kernel.ip = "ipc", str(Path(folder, "kernel"))
-            try:
-                client.execute(cwd=folder, env=_environment(folder), cleanup_kc=True)
-            except CellExecutionError as error:
-                if error.ename == NOT_APPLICABLE:
-                    return
-                cause = f"{error.ename}: {error.evalue}"
-                raise Hw4Error(f"{notebook.place(started[-1])} failed with {cause}") from None
-            except DeadKernelError:
-                cause = "its kernel died, perhaps for lack of memory"
-                raise Hw4Error(f"{notebook.place(started[-1])} failed: {cause}") from None
+def _stamps(folder: Path, with_notebooks: bool) -> Iterator[tuple[str, int, int]]:
+    """The name, size and time of each file that a notebook in `folder` could read."""
+    names = {path.name for path in folder.iterdir()}
+    for path in (folder / name for name in sorted(names - _UNSEEN(folder, list(names)))):
+        if path.is_dir():
+            yield from _stamps(path, with_notebooks)
+        elif path.is_file() and (with_notebooks or path.suffix != ".ipynb"):
+            yield str(path), path.stat().st_size, path.stat().st_mtime_ns
 
 
 def _kept_run(path: Path, key: str) -> NotebookNode | None:
@@ -198,13 +232,6 @@ def _kept_run(path: Path, key: str) -> NotebookNode | None:
     return None
 
 
-def _environment(folder: str) -> dict[str, str]:
-    """This process's variables, made to hold in another folder and without IPython's profiles."""
-    ours = {"HW4_CACHE": str(files.cache_folder()), "IPYTHONDIR": folder, "PYTHONHASHSEED": "0"}
-    if data := os.environ.get("HW4_DATA"):
-        ours["HW4_DATA"] = str(Path(data).expanduser().absolute())
-    return {**os.environ, **ours}
-
-
 def _is_progress(output: NotebookNode) -> bool:
-    return output.get("name") == "stderr" or any("widget" in key for key in output.get("data", {}))
+    widget = any("widget" in key for key in output.get("data", {}))
+    return widget or output.get("name") == "stderr" or "progress" in output.get("metadata", {})

@@ -1,10 +1,11 @@
 """The report's settings: notebooks/settings.toml, and a file that overrides some of its keys."""
 
 import datetime
+import json
 import math
 import os
 import tomllib
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,11 @@ class Settings:
     templates: tuple[str, ...] = assignment.TEMPLATES
     cutoff: int = assignment.CUTOFF
     penalty: float = assignment.PENALTY
+
+    def toml(self) -> str:
+        """A file that gives these settings. TOML writes text, numbers and lists as JSON does."""
+        values = asdict(self).items()
+        return "".join(f"{key} = {json.dumps(each, ensure_ascii=False)}\n" for key, each in values)
 
 
 def current(override: str | Path | None = None) -> Settings:

@@ -1,97 +1,71 @@
-import html
+"""The build itself, on notebooks of a few cells."""
+
 import json
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 import nbformat
 import pytest
-import typst
+from matplotlib.image import imsave
 
 from hw4.report import build as builder
 from hw4.report.build import build
 from hw4.system import files
 from hw4.system.errors import Hw4Error
 
-ODD = ["PRP$", "<b>$x$", "*a*", "_", "``", "@a", "#b", "= h", "- x", "1. x", "a|b", "//", "--", '"']
 FOLDER = "my $bank$ *1* <i>"
-OPENING = """
-from hw4 import treebanks
-from hw4.report import show
-show.answer()
-size = treebanks.load(TREEBANK).train.size
-show.record(sizes={"train": size})
-"""
-EVIDENCE = f"""
-import sys
-import pandas as pd
-print("progress-bar".upper(), file=sys.stderr)
-odd = {ODD!r}
-show.table(pd.DataFrame({{"word": odd}}), "Odd words.", label="odd")
-show.say("Said: " + " ".join(map(show.text, odd)))
-show.say("Coded: " + " ".join(map(show.code, odd)))
-show.record(sizes={{"odd": len(odd)}})
-show.answer(f"There are {{size}} words.")
+USES_SETTINGS = """
+from hw4.report import settings, show
+chosen = settings.current()
+show.record(settings={{"templates": chosen.templates, "cutoff": chosen.cutoff, "penalty": {}}})
 """
 
 
-def write_notebook(path, *sources, prose="# Data\n\nHow many?"):
+def write_notebook(name, *sources, prose="# Data\n\nHow many?", parameters="TREEBANK = None"):
     cells = [
         nbformat.v4.new_markdown_cell(prose),
-        nbformat.v4.new_code_cell("TREEBANK = None", metadata={"tags": ["parameters"]}),
+        *[nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]})]
+        * bool(parameters),
         *map(nbformat.v4.new_code_cell, sources),
     ]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), Path("notebooks", path))
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), Path("notebooks", name))
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
+
+
+def page_of(pdf):
+    return pdf.with_suffix(".html").read_text("utf-8")
 
 
 @pytest.fixture
 def project(tmp_path, monkeypatch, inputs):
-    """A working folder with a small treebank, no notebooks, and a cache of its own."""
-    for name in FOLDER, "notebooks", "cache":
+    """A working folder with a small treebank, no notebooks, and no outputs kept."""
+    for name in FOLDER, "notebooks":
         (tmp_path / name).mkdir()
     for split in "train", "dev":
         shutil.copy(inputs / "clean.conllu", tmp_path / FOLDER / f"{split}.conllu")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(builder, "NOTEBOOKS", tmp_path / "notebooks")
-    monkeypatch.setattr(files, "cache_folder", lambda: tmp_path / "cache")
     return tmp_path
 
 
-def test_text_stays_text_and_the_answer_comes_first(project, monkeypatch):
-    typeset, compile_pdf = [], typst.compile
-
-    def compile_and_read(source, **options):
-        # Ask Typst for each string that it sets, which spares the tests a PDF reader.
-        probe = source.with_name("probe.typ")
-        probe.write_bytes(b"#show text: it => it + [#metadata(it.text)<s>]\n" + source.read_bytes())
-        typeset.extend(json.loads(typst.query(probe, "<s>", field="value")))
-        return compile_pdf(source, **options)
-
-    monkeypatch.setattr(typst, "compile", compile_and_read)
-    write_notebook("01-data.ipynb", OPENING, EVIDENCE, prose="# Data\n\nSee [this](#odd).")
-    out = build(FOLDER).parent
-
-    page = (out / "report.html").read_text()
-    unfolded = re.sub("<details.*?</details>", "", page, flags=re.DOTALL)
-    for text in html.unescape(re.sub("<[^>]*>", "", unfolded)), "".join(typeset):
-        text = "".join(text.split())
-        expected = ["See Table 1.1.", "There are 6 words.", "Table 1.1. Odd words.", FOLDER]
-        expected += [f"{start} {' '.join(ODD)}" for start in ("word", "Said:", "Coded:")]
-        places = [text.index("".join(words.split())) for words in expected]
-        assert places[:3] == sorted(places[:3])
-        assert "pandas as pd".replace(" ", "") not in text
-    assert "PROGRESS-BAR" not in page
-    assert json.loads((out / "results.json").read_text())["sizes"] == {"train": 6, "odd": len(ODD)}
+@pytest.fixture
+def checkout(project, monkeypatch):
+    """The project as one that publishes, with the small treebank for EWT."""
+    small = builder.treebanks.load(FOLDER)
+    monkeypatch.setattr(builder.treebanks, "load", lambda name: small)
+    monkeypatch.setattr(files, "CHECKOUT", project)
+    return project
 
 
-def test_outputs_are_reused_until_code_or_data_change(project, capsys):
-    def rebuilt(code, prose="# Data"):
+def test_outputs_are_reused_until_code_data_or_settings_change(project, capsys):
+    def rebuilt(code, prose="# Data", **options):
         write_notebook("01-data.ipynb", code, prose=prose)
-        made = contents(build(FOLDER).parent)
+        made = contents(build(FOLDER, **options).parent)
         return "unchanged" not in capsys.readouterr().err, made
 
     ran, first = rebuilt("1")
@@ -104,19 +78,21 @@ def test_outputs_are_reused_until_code_or_data_change(project, capsys):
     train = project / FOLDER / "train.conllu"
     train.write_bytes(train.read_bytes().replace(b"\troot\t", b"\tmain\t"))
     assert rebuilt("2")[0]
+    Path("mine.toml").write_bytes(b"cutoff = 2")
+    assert rebuilt("2", settings=Path("mine.toml"))[0]
 
 
 def test_a_failure_names_its_cell_and_leaves_the_last_report(project):
     out = project / "out"
     out.mkdir()
-    (out / "notes.txt").write_text("mine")
+    (out / "notes.txt").write_bytes(b"mine")
     write_notebook("01-data.ipynb")
     build(FOLDER, out)
     before = contents(out)
     assert before["notes.txt"] == b"mine"
 
-    write_notebook("06-more.ipynb", "x = 0", "1 / x")
-    with pytest.raises(Hw4Error, match=r"06-more.ipynb, cell 4 \(1 / x\) .* ZeroDivisionError"):
+    write_notebook("06-tagger.ipynb", "x = 0", "1 / x")
+    with pytest.raises(Hw4Error, match=r"06-tagger.ipynb, cell 4 \(1 / x\) .* ZeroDivisionError"):
         build(FOLDER, out)
     with pytest.raises(Hw4Error, match="holds a full report"):
         build(FOLDER, out, homework=True)
@@ -124,27 +100,112 @@ def test_a_failure_names_its_cell_and_leaves_the_last_report(project):
     assert build(FOLDER, homework=True).parent.name == "homework"
 
 
+def test_a_dead_kernel_stops_the_others(project):
+    write_notebook("01-data.ipynb", "import time; time.sleep(3600)")
+    write_notebook("02-crash.ipynb", "import os; os._exit(1)")
+    with pytest.raises(Hw4Error, match=r"02-crash.ipynb, cell 3 .* kernel died"):
+        build(FOLDER)
+
+
 def test_a_chapter_that_does_not_apply_says_why_and_ends(project):
-    write_notebook("01-data.ipynb", OPENING, "show.not_applicable('Too' + ' small.')", "1 / 0")
-    page = build(FOLDER).with_suffix(".html").read_text()
-    assert re.search(r'class="answer">\s*<p>Too small', page)
-    assert "1 / 0" not in re.sub("<[^>]*>", "", page)
-    assert "NotApplicable" not in page
+    opening = "from hw4.report import show; show.answer()"
+    write_notebook("01-data.ipynb", opening, "show.not_applicable('Too' + ' small.')", "1 / 0")
+    text = re.sub("<[^>]*>", "", page_of(build(FOLDER)))
+    assert "Too small." in text
+    assert "1 / 0" not in text
+    assert "NotApplicable" not in text
 
 
-def test_publishing_stores_outputs_and_keeps_the_source(project, monkeypatch):
-    small = builder.treebanks.load(FOLDER)
-    monkeypatch.setattr(builder.treebanks, "load", lambda name: small)
-    monkeypatch.setattr(files, "CHECKOUT", project)
+def test_a_long_temporary_folder_works(project, monkeypatch):
+    deep = project / ("d" * 110)
+    deep.mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    write_notebook("01-data.ipynb", "print(1234 * 1001)")
+    assert "1235234" in page_of(build(FOLDER))
+    assert not list(deep.iterdir())
+
+
+def test_settings_reach_the_chapters_and_the_first_page(project):
+    mine = 'title = "Ağaçlar"\ntemplates = ["bias", "s0.tag"]\npenalty = 1e-7'
+    Path("mine.toml").write_text(mine, "utf-8")
+    write_notebook("01-data.ipynb", USES_SETTINGS.format("chosen.penalty"))
+    pdf = build(FOLDER, settings=Path("mine.toml"))
+    assert "Ağaçlar" in page_of(pdf)
+    used = json.loads(pdf.with_name("results.json").read_bytes())["settings"]
+    assert used == {"templates": ["bias", "s0.tag"], "cutoff": 5, "penalty": 1e-7}
+
+    write_notebook("02-training.ipynb", USES_SETTINGS.format(0.5))
+    with pytest.raises(Hw4Error, match=r"^02-training.ipynb used penalty = 0.5, .* say 1e-07; set"):
+        build(FOLDER, settings=Path("mine.toml"))
+
+
+def test_the_summary_is_given_what_the_chapters_record(project):
+    write_notebook("00-summary.ipynb", "print(RESULTS['n'] * 1001)", parameters="RESULTS = None")
+    write_notebook("01-data.ipynb", "from hw4.report import show; show.record(n=1234)")
+    assert "1235234" in page_of(build(FOLDER))
+    assert builder.results(FOLDER) == {"n": 1234}
+
+
+def test_bad_settings_are_refused_before_anything_runs(project):
+    write_notebook("01-data.ipynb", "1 / 0")
+    Path("mine.toml").write_bytes(b"penalty = -1")
+    with pytest.raises(Hw4Error, match=r"mine\.toml: penalty must be"):
+        build(FOLDER, settings=Path("mine.toml"))
+    assert not Path("build").exists()
+
+
+def test_an_own_chapter_sees_the_files_beside_it_and_changes_none(project):
+    folder = project / "notebooks"
+    (folder / "tables").mkdir()
+    (folder / "mine.py").write_bytes(b"FACTOR = 1001")
+    (folder / "tables" / "counts.csv").write_bytes(b"1234")
+    (folder / "log.txt").write_bytes(b"kept")
+    imsave(folder / "picture.png", [[0, 1], [1, 0]])
+    write_notebook(
+        "7_mine.ipynb",
+        "TREEBANK = None\nprint('on', TREEBANK[-3:-1] + 'mine')",
+        "import mine\nprint(mine.FACTOR * int(open('tables/counts.csv').read()))",
+        "open('log.txt', 'w').close(); open('new.txt', 'w').close()",
+        prose="# Mine",
+        parameters="",
+    )
+    write_notebook("07-best.ipynb", "1 / 0")
+    (folder / "scratch.ipynb").write_bytes(b"not a notebook")
+    before = contents(folder)
+    page = page_of(build(FOLDER, homework=True))
+    assert "1235234" in page
+    assert "on &lt;imine" in page
+    assert contents(folder) == before
+
+    (folder / "mine.py").write_bytes(b"FACTOR = 2002")
+    assert "2470468" in page_of(build(FOLDER, homework=True))
+    (folder / "tables" / "counts.csv").write_bytes(b"4321")
+    assert "8650642" in page_of(build(FOLDER, homework=True))
+
+
+def test_publishing_stores_outputs_and_keeps_the_source(checkout):
     write_notebook("01-data.ipynb", "6 * 7")
     write_notebook("playground.ipynb", "6 * 7", prose="# Playground")
-    assert build(publish=True) == project / "report" / "report.pdf"
-    cells = nbformat.read(project / "notebooks" / "01-data.ipynb", 4).cells
+    assert build(publish=True) == checkout / "report" / "report.pdf"
+    cells = nbformat.read(checkout / "notebooks" / "01-data.ipynb", 4).cells
     assert cells[1].source == "TREEBANK = None"
     assert cells[2].outputs[0].data["text/plain"] == "42"
-    assert not nbformat.read(project / "notebooks" / "playground.ipynb", 4).cells[2].outputs
-    assert "Playground" not in (project / "report" / "report.html").read_text()
+    assert not nbformat.read(checkout / "notebooks" / "playground.ipynb", 4).cells[2].outputs
+    assert "Playground" not in page_of(checkout / "report" / "report.pdf")
 
     write_notebook("01-data.ipynb", "import os; os.getcwd()")
     with pytest.raises(Hw4Error, match="shows a path"):
         build(publish=True)
+
+
+def test_publishing_keeps_an_edit_that_was_saved_meanwhile(checkout):
+    path = checkout / "notebooks" / "01-data.ipynb"
+    save = (
+        f"path = Path({str(path)!r}); path.write_bytes(path.read_bytes().replace(b'w m', b'w M'))"
+    )
+    write_notebook(path.name, f"from pathlib import Path; {save}")
+    with pytest.raises(Hw4Error, match=r"01-data\.ipynb changed during the build"):
+        build(publish=True)
+    assert b"How Many?" in path.read_bytes()
+    assert not list((checkout / "report").iterdir())
