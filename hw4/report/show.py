@@ -130,10 +130,15 @@ def figure(drawing: "Figure | Axes", caption: str, *, label: str | None = None) 
 
 
 def tree(
-    sentence: Corpus, caption: str, gold: Corpus | None = None, *, label: str | None = None
+    sentence: Corpus,
+    caption: str,
+    gold: Corpus | None = None,
+    *,
+    highlight: Collection[int] = (),
+    label: str | None = None,
 ) -> None:
     """Show one sentence's dependency tree. What differs from `gold` is dashed and orange."""
-    _picture(trees.svg(sentence, gold), caption, label)
+    _picture(trees.svg(sentence, gold, highlight=highlight), caption, label)
 
 
 def source(*definitions: Callable[..., Any]) -> None:
