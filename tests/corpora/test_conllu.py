@@ -272,7 +272,7 @@ EDITS = st.tuples(st.integers(0, 700), st.integers(0, 3), st.sampled_from(PIECES
 @fuzz
 @given(st.data(), st.lists(EDITS, max_size=3), st.integers(20, 200))
 def test_damage_gives_a_result_or_our_error_whatever_the_batches(inputs, choices, edits, batch):
-    data = choices.draw(st.sampled_from(sorted(inputs.glob("[!.]*")))).read_bytes() * 2
+    data = choices.draw(st.sampled_from(sorted(inputs.glob("[!.]*.*")))).read_bytes() * 2
     for place, removed, added in edits:
         place %= len(data)
         data = data[:place] + added + data[place + removed :]

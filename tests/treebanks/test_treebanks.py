@@ -3,13 +3,14 @@ import hashlib
 import threading
 import time
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 from hw4 import treebanks
 from hw4.system.errors import Hw4Error
+from hw4.treebanks import download, named
 
 
 def sentence(word):
@@ -33,8 +34,9 @@ def folder_of(folder, *names):
 def downloads(tmp_path, monkeypatch):
     """An empty download folder, and a three-word EWT."""
     sums = {name: hashlib.sha256(sentence(name)).hexdigest() for name in treebanks.EWT.checksums}
-    monkeypatch.setattr(treebanks, "EWT", replace(treebanks.EWT, checksums=sums))
-    monkeypatch.setattr(treebanks, "download_folder", lambda: tmp_path / "data")
+    monkeypatch.setattr(named, "EWT", replace(named.EWT, checksums=sums))
+    monkeypatch.setattr(download, "download_folder", lambda: tmp_path / "data")
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
     monkeypatch.delenv("HW4_DATA", raising=False)
     return tmp_path / "data"
 
@@ -42,15 +44,16 @@ def downloads(tmp_path, monkeypatch):
 class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        fault = self.server.fault
-        if fault == "silent":
-            time.sleep(0.5)
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault in ("silent", "dropped"):
+            time.sleep(0.5 * (fault == "silent"))
             return
         body = sentence("forged" if fault == "forged" else self.path.rsplit("/", 1)[1])
-        self.send_response(404 if fault == "missing" else 200)
-        self.send_header("Content-Length", str(len(body) + 100 * (fault == "broken")))
+        self.send_response({"missing": 404, "busy": 503}.get(fault, 200))
+        self.send_header("Content-Length", str(len(body) + 100 * (fault in ("broken", "stalled"))))
         self.end_headers()
         self.wfile.write(body)
+        time.sleep(0.5 * (fault == "stalled"))
 
     def log_message(self, *_):
         pass
@@ -58,8 +61,8 @@ class Mirror(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def mirror(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
-        server.requests, server.fault = [], None
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
+        server.requests, server.faults = [], []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("HW4_MIRROR", f"http://127.0.0.1:{server.server_port}/base/")
         yield server
@@ -92,33 +95,39 @@ def test_the_default_is_downloaded_once(downloads, mirror):
 
 
 def test_a_licence_notice_is_given_when_fetching(downloads, mirror, capsys):
-    download = replace(treebanks.WSJ_SAMPLE, checksums=treebanks.EWT.checksums)
-    assert download.paths() == download.paths()
+    sample = replace(named.WSJ_SAMPLE, checksums=named.EWT.checksums)
+    assert sample.paths() == sample.paths()
     assert capsys.readouterr().err.count("non-commercial") == 1
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"),
+    ("fault", "message", "attempts"),
     [
-        ("forged", "wrong checksum"),
-        ("broken", "broke off"),
-        ("missing", "HTTP 404"),
-        ("silent", "no answer"),
+        ("forged", "wrong checksum", 1),
+        ("missing", "HTTP 404", 1),
+        ("broken", "broke off", 3),
+        ("busy", "HTTP 503", 3),
+        ("dropped", "no answer", 3),
     ],
 )
-def test_a_failed_download_says_why_and_leaves_nothing(
-    downloads, mirror, monkeypatch, fault, message
-):
-    mirror.fault = fault
-    with monkeypatch.context() as patch, pytest.raises(Hw4Error, match=message):
-        patch.setattr(treebanks, "TIMEOUT_SECONDS", 0.1 if fault == "silent" else 5)
+def test_a_failed_download_says_why_and_leaves_nothing(downloads, mirror, fault, message, attempts):
+    mirror.faults = [fault] * attempts
+    with pytest.raises(Hw4Error, match=message):
         treebanks.load("ewt")
+    assert len(mirror.requests) == attempts
     assert not list((downloads / "ewt").iterdir())
-    mirror.fault = None
     assert treebanks.load("ewt").name == "ewt"
 
 
-def test_only_the_default_falls_back_to_twt(downloads, capsys):
+@pytest.mark.parametrize("fault", ["busy", "broken", "dropped", "silent", "stalled"])
+def test_a_passing_fault_does_not_change_the_default(downloads, mirror, monkeypatch, capsys, fault):
+    monkeypatch.setattr(download, "TIMEOUTS", (5, 0.3))
+    mirror.faults = [fault, None, None, fault]
+    assert words(treebanks.load().test) == ["en_ewt-ud-test.conllu"]
+    assert "Trying en_ewt-ud-train.conllu again" in capsys.readouterr().err
+
+
+def test_with_no_network_only_the_default_falls_back_to_twt_and_at_once(downloads, capsys):
     assert treebanks.load().name == "twt"
     (message,) = capsys.readouterr().err.splitlines()
     assert all(part in message for part in ["twt", "no answer", "HW4_DATA"])
@@ -159,7 +168,7 @@ def test_a_folders_files_are_found_by_name(tmp_path, train, dev, ignored):
     ("names", "message"),
     [
         (["dev.conllu"], "no train file"),
-        (["train.conllu", "test.conllu"], "no dev file"),
+        (["train.conllu", "test.conllu"], "needs 10 sentences, not 1"),
         (["train.conllu", "train.conllu.gz", "dev.conllu"], "several train files"),
         (["train.conllu", "train-old.conllu", "dev.conllu"], "several train files"),
         (["a-train-1.conllu", "b-train-2.conllu", "dev.conllu"], "several train files"),
@@ -175,11 +184,14 @@ def test_missing_and_ambiguous_splits(tmp_path, names, message):
     [
         ("", "the file has no sentences"),
         ("a\t_\t_\n", "the file has no annotation"),
-        ("a\tX\t0\n\nb\t_\t_\n", "sentence 2 has no annotation"),
+        (
+            "a\tX\t0\n\nb\t_\t_\n",
+            "the file has no annotation in 1 of 2 sentences .first in number 2",
+        ),
     ],
 )
 def test_empty_and_unannotated_splits(tmp_path, text, message):
-    (folder_of(tmp_path, "train.dp") / "dev.dp").write_text(text)
+    (folder_of(tmp_path, "train.dp") / "dev.dp").write_text(text, "utf-8")
     with pytest.raises(Hw4Error, match=f"dev.dp: {message}"):
         treebanks.load(tmp_path)
 
@@ -195,6 +207,39 @@ def test_a_folders_name_is_safe_and_its_own(tmp_path, monkeypatch, folder, name)
     assert treebank.name == treebanks.load(Path(folder)).name == name
     monkeypatch.chdir("/")
     assert words(treebanks.load(treebank.source).train) == ["train.dp"]
+
+
+def numbered(count):
+    return b"".join(map(sentence, range(count)))
+
+
+@pytest.mark.parametrize("count", [10, 19, 57, 1000])
+def test_one_file_is_split_and_the_note_says_how(tmp_path, monkeypatch, count):
+    (tmp_path / "my bank.tsv.gz").write_bytes(gzip.compress(numbered(count)))
+    monkeypatch.chdir(tmp_path)
+    treebank = treebanks.load("my bank.tsv.gz")
+    train, dev, test = map(words, [treebank.train, treebank.dev, treebank.test])
+    assert sorted(map(int, train + dev + test)) == list(range(count))
+    assert all(0.05 <= len(held) / count <= 0.15 for held in (dev, test))
+    assert f"dev ({len(dev)} in all), and another tenth as test ({len(test)})." in treebank.note
+    assert (treebank.name, treebank.title) == ("my-bank", "my bank")
+    monkeypatch.chdir("/")
+    assert words(treebanks.load(treebank.source).dev) == dev
+
+
+def test_a_folder_without_dev_keeps_its_test_file_and_gives_runs_from_all_of_train(tmp_path):
+    (folder_of(tmp_path, "test.dp") / "train.dp").write_bytes(numbered(100))
+    treebank = treebanks.load(tmp_path)
+    assert list(map(int, words(treebank.dev))) == [8, 9, 28, 29, 48, 49, 68, 69, 88, 89]
+    assert (len(treebank.train), words(treebank.test)) == (90, ["test.dp"])
+    assert treebank.note.endswith("as dev (10 in all).")
+    assert len(treebanks.training_data(tmp_path)[0]) == 100
+
+
+def test_the_note_tells_of_a_leak(tmp_path):
+    (tmp_path / "train.dp").write_bytes(numbered(20))
+    (tmp_path / "dev.dp").write_bytes(numbered(24))
+    assert "also holds 20 of the 24 dev sentences" in treebanks.load(tmp_path).note
 
 
 def test_training_data(tmp_path, inputs, twt):
