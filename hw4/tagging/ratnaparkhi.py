@@ -1,6 +1,6 @@
 """Ratnaparkhi's 1996 tagger: its features, cutoffs, tag dictionary and beam."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -75,6 +75,19 @@ def tag_dictionary(corpus: Corpus, column: str = "tag") -> dict[str, list[str]]:
     for word, tag in sorted(set(pairs)):
         dictionary[word].append(tag)
     return dict(dictionary)
+
+
+def retagged(corpus: Corpus, tags: Column, train: Corpus) -> Corpus:
+    """The corpus with a tagger's tags, and no gold annotation that would give the right ones away.
+
+    UPOS, XPOS and FEATS become those that most often go with the tag in `train`.
+    """
+    columns = {"tag": tags, "lemma": corpus.column("word")}
+    for name in ("upos", "xpos", "feats"):
+        pairs = zip(train.column("tag").strings(), train.column(name).strings(), strict=True)
+        usual = defaultdict(str, (pair for pair, _ in reversed(Counter(pairs).most_common())))
+        columns[name] = tags.map(usual.__getitem__)
+    return corpus.with_columns(**columns)
 
 
 def prepare(corpus: Corpus, model: Model) -> Corpus:

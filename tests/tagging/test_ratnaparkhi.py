@@ -158,3 +158,17 @@ def test_tagging_does_not_import_what_training_needs():
     program = "import sys, hw4.tagging.ratnaparkhi\n"
     program += "print({'pandas', 'scipy.optimize'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_a_retagged_corpus_keeps_no_gold_annotation():
+    train = Corpus.of(
+        [["a", "b", "c", "d"]],
+        xpos=[["VB", "VB", "VB", "NN"]],
+        upos=[["AUX", "VERB", "VERB", "NOUN"]],
+        feats=[["Mood=Imp", "Mood=Imp", "_", "_"]],
+    )
+    gold = Corpus.of([["ducks"]], xpos=[["NN"]], upos=[["NOUN"]], lemma=[["duck"]])
+    seen = ratnaparkhi.retagged(gold, train.column("tag")[:1], train)
+    names = ["tag", "coarse", "xpos", "upos", "feats", "lemma"]
+    values = [seen.column(name).strings()[0] for name in names]
+    assert values == ["VB", "VERB", "VB", "VERB", "Mood=Imp", "ducks"]
