@@ -61,16 +61,17 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         ):
             return function(*args, **kwargs)
         key = joblib.hash((_CODE, function, args, kwargs))
-        path = cache_folder() / "models" / f"{key}.pickle"
-        with suppress(FileNotFoundError):
+        path = cache_folder("models") / f"{key}.pickle"
+        with suppress(OSError, EOFError, pickle.UnpicklingError):  # absent, empty or cut short
             result: Result = pickle.loads(path.read_bytes())
             os.utime(path)
             return result
         result = function(*args, **kwargs)
-        path.parent.mkdir(exist_ok=True)
-        with atomic_write(path) as file:
-            pickle.dump(result, file)
-        _trim(path.parent)
+        with suppress(OSError):  # a full disk must not cost the result
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(path) as file:
+                pickle.dump(result, file)
+            _trim(path.parent)
         return result
 
     return lookup

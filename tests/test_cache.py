@@ -24,7 +24,7 @@ def sentence(verb="bark", tag="V"):
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
     """A function that counts the results in an empty cache."""
-    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(cache, "cache_folder", tmp_path.joinpath)
     return lambda: len(list(tmp_path.glob("models/*")))
 
 
@@ -41,7 +41,7 @@ def run(copy, program):
     ours = {"PYTHONPATH": str(folder), "HW4_CACHE": str(folder / "cache")}
     command = [sys.executable, "-c", program]
     done = subprocess.run(
-        command, cwd=folder, env=os.environ | ours, capture_output=True, text=True
+        command, cwd=folder, env=os.environ | ours, capture_output=True, encoding="utf-8"
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
@@ -88,6 +88,16 @@ def test_a_readers_own_code_is_never_cached(stored):
         cached(optimisers.fit)(design, 1.0, lambda objective: calls.append("argument"))
     assert calls == ["function", "argument"] * 2
     assert stored() == 0
+
+
+@pytest.mark.parametrize("size", [0, 10])
+def test_an_empty_or_cut_entry_heals(stored, tmp_path, size):
+    cached(spelling.shape)("Covid")
+    [entry] = tmp_path.glob("models/*")
+    whole = entry.read_bytes()
+    entry.write_bytes(whole[:size])
+    assert cached(spelling.shape)("Covid") == spelling.shape("Covid")
+    assert entry.read_bytes() == whole
 
 
 def test_a_failure_is_not_stored(stored):

@@ -85,13 +85,17 @@ def run(*arguments, stdin=None, code=0):
     return result
 
 
+def without_notice(errors):
+    return re.sub(r"(?m)^Compiling .*\n", "", errors)
+
+
 def refusal(*arguments, stdin=None):
     """The one line of a command that fails, and leaves the working folder as it was."""
     before = {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
     result = run(*arguments, stdin=stdin, code=1)
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
     assert not result.stdout
-    (message,) = result.stderr.splitlines()
+    (message,) = without_notice(result.stderr).splitlines()
     return message
 
 
@@ -147,7 +151,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_every_input_file_has_an_expected_result(inputs):
-    assert {path.name for path in inputs.glob("[!.]*")} == {*READABLE, *FAULTY}
+    assert {path.name for path in inputs.glob("[!.]*.*")} == {*READABLE, *FAULTY}
 
 
 @pytest.mark.parametrize("name", READABLE)
@@ -442,7 +446,7 @@ def test_a_closed_pipe_ends_quietly(model, monkeypatch, unbuffered):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().startswith(b"# text")
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert without_notice(process.stderr.read().decode()) == ""
     assert process.returncode == 1
 
 
@@ -464,7 +468,7 @@ def test_ctrl_c_leaves_no_partial_model():
         # Tests that run in the background would pass on their deafness to Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        assert process.stderr.readline().startswith(b"Training")
+        assert any(line.startswith(b"Training") for line in process.stderr)
         process.send_signal(signal.SIGINT)
         errors = process.stderr.read().decode()
     assert process.returncode == cli.INTERRUPTED

@@ -23,15 +23,22 @@ from hw4.system.errors import Hw4Error
 
 STANDARD = "-"  # in place of a path: standard input or output
 PIECE_CHARACTERS = 16_000  # small pieces stay in the processor's cache
+# How files that are not text begin, as `utf8_pieces` decodes them.
+_NOT_TEXT = {
+    "\x1f\udc8b": "the data is gzipped; unpack it, or give it as a file whose name ends in .gz",
+    "PK\x03\x04": "this is a zip file, as are .docx, .xlsx and models; plain text is needed",
+    "%PDF-": "this is a PDF; plain text is needed",
+}
 
 PACKAGE = Path(__file__).parents[1]
 CHECKOUT = PACKAGE.parent if (PACKAGE.parent / ".ci" / "run").exists() else None
 
 
 @cache
-def cache_folder() -> Path:
+def cache_folder(*inside: str) -> Path:
     """A writable folder for compiled code and fitted models: HW4_CACHE, or the user's cache."""
-    folder = Path(os.environ.get("HW4_CACHE") or platformdirs.user_cache_dir("hw4")).absolute()
+    top = cache_folder() if inside else os.environ.get("HW4_CACHE")
+    folder = Path(top or platformdirs.user_cache_dir("hw4"), *inside).absolute()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -39,7 +46,8 @@ def cache_folder() -> Path:
         # A read-only home. The cache holds code, so it must not be a name that others can guess.
         folder = Path(tempfile.mkdtemp(prefix="hw4-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        os.environ["HW4_CACHE"] = str(folder)
+        if not inside:
+            os.environ["HW4_CACHE"] = str(folder)
     return folder
 
 
@@ -62,7 +70,7 @@ def read_utf8(path: str | Path) -> Iterator[bytes]:
     """A text file, which may be gzipped, in pieces of whole characters and with plain newlines."""
     try:
         if str(path) == STANDARD:
-            yield from utf8_pieces(sys.stdin.buffer, name_of(path))
+            yield from utf8_pieces(_standard("stdin").buffer, name_of(path))
         else:
             with (gzip.open if _is_gzip(path) else open)(expanded(path), "rb") as file:
                 yield from utf8_pieces(file, name_of(path))
@@ -94,9 +102,12 @@ def encoded(pieces: Iterable[str], name: str) -> Iterator[bytes]:
             place = error.start
         if place >= 0:
             line, byte = line + text.count("\n", 0, place), ord(text[place]) & 0xFF
-            raise Hw4Error(
-                f"{name}:{line}: the file is not UTF-8 (byte 0x{byte:02X}); save it as UTF-8 text"
-            )
+            fault = f"is not UTF-8 (byte 0x{byte:02X})" if byte else "has a NUL byte"
+            if not byte and text.count("\0") > len(text) / 10:
+                fault = "is not UTF-8, but perhaps UTF-16"
+            cause = f"the file {fault}; save it as plain UTF-8 text"
+            cause = next((kind for s, kind in _NOT_TEXT.items() if text.startswith(s)), cause)
+            raise Hw4Error(f"{name}:{line}: {cause}")
         line += piece.count(b"\n")
         yield piece
 
@@ -106,7 +117,8 @@ def write_pieces(pieces: Iterable[bytes], path: str | Path) -> None:
     with ExitStack() as stack:
         # /dev/stdout may stand for a file that the shell appends to, which must not be replaced.
         is_standard = str(path) in (STANDARD, "/dev/stdout")
-        file: Any = sys.stdout.buffer if is_standard else stack.enter_context(atomic_write(path))
+        opened = _naming("<stdout>") if is_standard else atomic_write(path)
+        file: Any = stack.enter_context(opened) or _standard("stdout").buffer
         if _is_gzip(path):
             file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
         for piece in pieces:
@@ -117,57 +129,79 @@ def write_pieces(pieces: Iterable[bytes], path: str | Path) -> None:
 
 def check_output(path: str | Path, inputs: Iterable[str | Path]) -> None:
     """Refuse now, rather than after the work, an output that is an input or cannot be written."""
-    if (written := _identity(path, sys.stdout)) is not None:
+    if (written := _identity(path, "stdout")) is not None:
         for source in inputs:
-            if _identity(source, sys.stdin) == written:
+            if _identity(source, "stdin") == written:
                 raise Hw4Error(f"the output would overwrite {name_of(source)}; choose another")
     if str(path) == STANDARD:
         return
     target = expanded(path)
-    if target.is_dir() or str(path).endswith(os.sep):
-        raise Hw4Error(f"cannot write to {path}: it is a folder, and a file's name is needed")
-    if target.exists() and not os.access(target, os.W_OK):
-        raise Hw4Error(f"cannot write to {path}: it is read-only")
-    if target.is_file() or not target.exists():
-        try:
+    try:
+        if str(path).endswith(os.sep) or target.is_dir():
+            raise Hw4Error(f"cannot write to {path}: it is a folder, and a file's name is needed")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise Hw4Error(f"cannot write to {path}: it is read-only")
+        if not _is_special(target):
             tempfile.TemporaryFile(dir=target.resolve().parent).close()
-        except OSError as error:
-            raise Hw4Error(f"cannot write to {path}: {error.strerror}") from None
+    except OSError as error:
+        raise Hw4Error(f"cannot write to {path}: {error.strerror}") from None
 
 
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
     target = expanded(path)
-    if target.exists() and not target.is_file():  # /dev/null or a pipe: never replace it
-        with target.open("wb") as file:
+    if _is_special(target):
+        with _naming(path), target.open("wb") as file:
             yield file
         return
     target = target.resolve()
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}")
+    with _naming(path, draft):
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: str | Path, draft: Path | None = None) -> Iterator[None]:
+    """Put the user's name for a file in an error that has none, or only the draft's."""
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-        draft.replace(target)
+        yield
     except OSError as error:
-        if error.filename == str(draft):
+        if error.errno and error.filename in (None, str(draft)):
             error.filename = str(path)
         raise
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def _is_special(path: Path) -> bool:
+    """Whether it is such as /dev/null or a pipe, never to be replaced. A loop of links fails."""
+    with suppress(FileNotFoundError):
+        return not stat.S_ISREG(path.stat().st_mode)
+    return False
+
+
+def _standard(name: str) -> TextIO:
+    stream: TextIO | None = getattr(sys, name)
+    if stream is None:
+        raise Hw4Error(f"<{name}> is closed")
+    return stream
 
 
 def _is_gzip(path: str | Path) -> bool:
     return str(path).lower().endswith(".gz")
 
 
-def _identity(path: str | Path, standard: TextIO) -> tuple[int, int] | None:
+def _identity(path: str | Path, standard: str) -> tuple[int, int] | None:
     """What is the same for every name of one ordinary file, links and redirections included."""
     with suppress(OSError):
         is_standard = str(path) == STANDARD
-        status = os.fstat(standard.fileno()) if is_standard else expanded(path).stat()
+        status = os.fstat(_standard(standard).fileno()) if is_standard else expanded(path).stat()
         if stat.S_ISREG(status.st_mode):
             return status.st_dev, status.st_ino
     return None

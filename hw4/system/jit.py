@@ -1,13 +1,22 @@
 """Compilation of the inner loops, cached on disk."""
 
+import gc
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
+from pickle import UnpicklingError
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
+from hw4.system import notices
 from hw4.system.files import PACKAGE, cache_folder, digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,7 +40,65 @@ def _sources() -> list[Path]:
 
 
 # Numba notices only an edit to the file that a cached function is in.
-_FOLDER = cache_folder() / "compiled" / digest(_sources())
+_FOLDER = cache_folder("compiled", digest(_sources()))
+
+
+def _skip(*_: object) -> int:
+    return 0
+
+
+class _Part(JITCodeLibrary):  # type: ignore[misc]
+    """The code of a kernel as other kernels call it. It never runs by itself.
+
+    Each caller optimises and assembles its own copy, so to do that here would only take time.
+    """
+
+    codegen = SimpleNamespace(set_env=_skip)
+    _optimize_final_module = get_pointer_to_function = _skip
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _WholeCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        _announce()
+        collecting = gc.isenabled()
+        gc.disable()  # a sixth of the time would go on looking for garbage
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, in which an entry that is damaged or cannot be written is just absent."""
+
+    def load_overload(self, types: Any, context: Any) -> Any:
+        try:
+            found = super().load_overload(types, context)
+        except (OSError, EOFError, UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+        # Two processes that save at once can give their entries the same file.
+        return found if found and found.signature.args == tuple(types) else None
+
+    def save_overload(self, types: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(types, compiled)
+
+
+@cache
+def _announce() -> None:
+    print("Compiling the inner loops, which later runs will reuse.", file=notices.line())
 
 
 def kernel(function: Function) -> Function:
@@ -40,11 +107,19 @@ def kernel(function: Function) -> Function:
     A kernel cannot allocate: its caller passes the arrays to fill. That spares the reference
     counting which otherwise takes more time than the small functions here.
     """
+    whole = _compiled(function, pipeline_class=_WholeCompiler, nogil=True)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_FOLDER)
     try:
-        # "reassoc" lets a sum be taken several terms at a time.
-        settings = {"error_model": "numpy", "fastmath": {"reassoc"}, "_nrt": False}
-        compiler = numba.njit(cache=True, nogil=True, **settings)
-        return cast(Function, compiler(function))
+        whole._cache = _Cache(function)
     finally:
         numba.config.CACHE_DIR = theirs
+    call: Any = wraps(function)(lambda *args, **kwargs: whole(*args, **kwargs))
+    call.part = _compiled(function, pipeline_class=_PartCompiler, no_cpython_wrapper=True)
+    call._numba_type_ = numba.typeof(call.part)  # what other kernels see
+    return cast(Function, call)
+
+
+def _compiled(function: Any, **options: Any) -> Any:
+    # "reassoc" lets a sum be taken several terms at a time.
+    arithmetic = {"error_model": "numpy", "fastmath": {"reassoc"}}
+    return numba.njit(_nrt=False, no_cfunc_wrapper=True, **arithmetic, **options)(function)

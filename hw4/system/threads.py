@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from tqdm import tqdm
 
+from hw4.system import notices
 from hw4.system.arrays import Ints
 from hw4.system.errors import Hw4Error
 
@@ -19,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WORDS_PER_TASK = 2_000
+BAR_DELAY = 2  # seconds
 
 _worker = threading.local()
 _pool = cache(ThreadPoolExecutor)
@@ -65,8 +67,11 @@ def over_sentences(function: Callable[[Ints], Result], offsets: Ints) -> list[Re
 
 @contextmanager
 def progress(task: str, total: int | None = None) -> Iterator[Callable[[], object]]:
-    """A function to call after each step. Work that takes a while gets a bar on standard error."""
-    with tqdm(desc=task, total=total, delay=2, mininterval=0.5, leave=False) as bar:
+    """A function to call after each step. Slow work gets a bar, where one can be seen."""
+    file = notices.line()
+    # Bars share the first line: tqdm would reach another by codes that a notebook cannot follow.
+    place = {"file": file, "disable": not file.isatty(), "position": 0, "leave": False}
+    with tqdm(desc=task, total=total, delay=BAR_DELAY, mininterval=0.5, **place) as bar:
 
         def step() -> None:
             stop_if_abandoned()
