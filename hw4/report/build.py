@@ -11,7 +11,7 @@ from typing import Any
 import nbformat
 
 from hw4 import treebanks
-from hw4.report import execute, manuscript, typeset, wording
+from hw4.report import execute, manuscript, typeset
 from hw4.report.execute import Notebook
 from hw4.report.settings import NOTEBOOKS, Settings, current
 from hw4.system import files
@@ -126,8 +126,6 @@ def _agreed(chapters: Sequence[Notebook], chosen: Settings) -> dict[str, Any]:
 def _report(
     chapters: Sequence[Notebook], data: Treebank, chosen: Settings, homework: bool
 ) -> dict[str, bytes]:
-    for chapter in chapters:
-        manuscript.number_captions(chapter)
     front = {
         "title": chosen.title
         or f"Maximum-entropy {'' if homework else 'tagging and '}dependency parsing",
@@ -137,10 +135,11 @@ def _report(
         "credit": data.credit,
         "licence": data.licence,
         "note": data.note,
+        "author": chosen.author,
+        "course": chosen.course,
+        "date": chosen.date,
     }
-    with tempfile.TemporaryDirectory(prefix="hw4-") as name:
-        folder, escaped = Path(name), {key: wording.text(value) for key, value in front.items()}
-        documents = typeset.documents(manuscript.markdown(chapters, folder), escaped, folder)
+    documents = typeset.documents(chapters, front)
     results = {"treebank": data.name, "homework": homework, **manuscript.results(chapters)}
     return {**documents, "results.json": f"{json.dumps(results, indent=2)}\n".encode()}
 
@@ -148,6 +147,7 @@ def _report(
 def _stored(notebook: Notebook) -> bytes:
     """The notebook as it is committed: with what a reader sees, and nothing of this machine."""
     private = [files.PACKAGE.parent, files.cache_folder(), Path(tempfile.gettempdir(), "hw4-")]
+    manuscript.lighten(notebook)
     for cell in notebook.code_cells:
         cell.outputs = [output for output in cell.outputs if execute.role(output) != "record"]
         cell.metadata.pop("execution", None)

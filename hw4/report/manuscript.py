@@ -1,33 +1,53 @@
-"""Executed chapters as one text in pandoc's Markdown, and as the values that they record."""
+"""Executed chapters as one HTML text, from which both the page and the PDF are made."""
 
-import base64
+import copy
 import json
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from html import escape
 from importlib import metadata
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+from bs4 import BeautifulSoup, Tag
+from nbconvert import TemplateExporter
 from nbformat import NotebookNode
+from traitlets.config import Config
 
+from hw4.report import markup
 from hw4.report.execute import Notebook, ends_chapter, has_tag, role
 from hw4.system.errors import Hw4Error
 
 TEMPLATES = Path(__file__).parent / "templates"
-FIRST_BEYOND = 6
-PARTS = {1: ("I", "The assignment"), FIRST_BEYOND: ("II", "Beyond the assignment")}
-LIBRARIES = ["NumPy", "SciPy", "Numba", "pandas", "Matplotlib", "Typst"]
+LIBRARIES = ["NumPy", "SciPy", "Numba", "pandas", "Matplotlib", "nbconvert", "Typst"]
+FORMATS = [
+    *("text/markdown", "text/latex", "image/svg+xml", "image/png", "image/jpeg", "image/gif"),
+    *("text/html", "text/plain"),
+]
 
 
-def number_captions(chapter: Notebook) -> None:
-    """Turn each "Table." into "Table 2.1.", and so for figures."""
-    counts: Counter[str] = Counter()
-    for _, output in chapter.outputs():
-        if (kind := role(output)) in ("Table", "Figure"):
-            counts[kind] += 1
-            name = f"{kind} {chapter.chapter}.{counts[kind]}"
-            output.data["text/markdown"] = output.data["text/markdown"].replace(kind, name, 1)
+def text(chapters: Sequence[Notebook]) -> BeautifulSoup:
+    """The report's text: a <section> for each chapter, and one for the references."""
+    beyond = any(chapter.beyond for chapter in chapters)
+    sections = [_section(chapter) for chapter in chapters]
+    if beyond:
+        first = next(n for n, chapter in enumerate(chapters) if chapter.chapter)
+        second = next(n for n, chapter in enumerate(chapters) if chapter.beyond)
+        part = '<h1 class="part"><span class="number">Part {}</span> {}</h1>'.format
+        sections.insert(second, part("II", "Beyond the assignment"))
+        if first < second:
+            sections.insert(first, part("I", "The assignment"))
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in LIBRARIES)
+    closing = (TEMPLATES / "references.md").read_text("utf-8").replace("{versions}", versions)
+    closing = re.sub("(?s)<!-- beyond -->\n(.*?)<!-- end -->\n", r"\1" * beyond, closing)
+    closing = markup.Renderer(TEMPLATES).markdown(closing, NotebookNode())
+    page = markup.parse(f'{"".join(sections)}<section class="references">{closing}</section>')
+    _resolve(page, _targets(page))
+    return page
 
 
 def results(chapters: Sequence[Notebook]) -> dict[str, Any]:
@@ -41,23 +61,15 @@ def results(chapters: Sequence[Notebook]) -> dict[str, Any]:
     return merged
 
 
-def markdown(chapters: Sequence[Notebook], folder: Path) -> str:
-    """The report's text. Its pictures are written to `folder`."""
-    numbers = [chapter.chapter or 0 for chapter in chapters]
-    beyond = max(numbers) >= FIRST_BEYOND
-    parts = dict(PARTS) if beyond else {}
-    blocks = []
-    for number, chapter in zip(numbers, chapters, strict=True):
-        for start in [start for start in parts if start <= number]:
-            numeral, title = parts.pop(start)
-            blocks.append(f'# {title} {{.part numeral="{numeral}"}}')
-        blocks.append(
-            _div(f'.chapter #{chapter.path.stem} n="{number}"', *_blocks(chapter, folder))
-        )
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in LIBRARIES)
-    closing = (TEMPLATES / "references.md").read_text("utf-8").replace("{versions}", versions)
-    closing = re.sub("<!-- beyond -->\n(.*?)<!-- end -->", r"\1" * beyond, closing, flags=re.DOTALL)
-    return "\n\n".join([*blocks, _div(".references", closing)])
+def lighten(notebook: Notebook) -> None:
+    """Leave of each figure only its PNG, which is small and shows in every notebook viewer."""
+    for _, output in notebook.outputs():
+        if role(output) == "picture":
+            del (
+                output.data["image/svg+xml"],
+                output.metadata["image/svg+xml"],
+                output.metadata["hw4"],
+            )
 
 
 def _merge(merged: dict[str, Any], values: dict[str, Any], place: str) -> None:
@@ -68,69 +80,122 @@ def _merge(merged: dict[str, Any], values: dict[str, Any], place: str) -> None:
             raise Hw4Error(f"{place} records {key!r}, which already has another value")
 
 
-def _blocks(chapter: Notebook, folder: Path) -> Iterator[str]:
-    """Code that is not tagged `show` is folded away, with what it prints, below its results."""
-    folded: list[str] = []
-    for cell in chapter.content.cells:
-        shown = has_tag(cell, "show")
-        if folded and (shown or cell.cell_type == "markdown"):
-            yield _div(".folded", *folded)
-            folded.clear()
-        if cell.cell_type == "markdown":
-            yield cell.source
-        if cell.cell_type != "code" or not cell.source.strip():
+def _section(chapter: Notebook) -> str:
+    counts: Counter[str] = Counter()
+    for cell, output in chapter.outputs():
+        if (kind := role(output)) == "unanswered":
+            raise Hw4Error(f"{chapter.place(cell)} keeps a place for an answer that never comes")
+        if kind in ("Table", "Figure"):  # a kernel may not have known its chapter's number
+            counts[kind] += 1
+            name, caption = (
+                f"**{kind} {chapter.chapter}.{counts[kind]}.**",
+                output.data["text/markdown"],
+            )
+            output.data["text/markdown"] = re.sub(r"\*\*.*?\*\*", name, caption, count=1)
+
+    renderer = markup.Renderer(chapter.path.parent)
+    exporter = TemplateExporter(
+        template_file=str(TEMPLATES / "chapter.html.j2"),
+        filters={"markdown": renderer.markdown, "html": renderer.html, "role": role}
+        | {"listing": markup.listing, "drawing": markup.drawing},
+        config=Config(
+            NbConvertBase={"display_data_priority": FORMATS},
+            RegexRemovePreprocessor={"patterns": [r"\s*\Z"]},
+        ),
+    )
+    page = markup.parse(exporter.from_notebook_node(_for_readers(chapter))[0])
+    if not page.h1:
+        title = chapter.path.stem.partition("-")[2].replace("-", " ").capitalize()
+        page.insert(0, page.new_tag("h1", string=title))
+    for count, heading in enumerate(page.select("h1, h1 ~ h2")):
+        heading.name, number = ("h2", f".{count}") if count else ("h1", "")
+        if question := heading.find(string=re.compile(r" \(Questions? [^)]*\)$")):
+            title, _, which = question[:-1].rpartition("(")
+            question.replace_with(title, page.new_tag("small", string=which))
+        heading.insert(0, markup.parse(f'<span class="number">{chapter.chapter}{number}</span> '))
+    for figure in page.select("[data-label]"):
+        _caption(figure)
+    return f'<section data-notebook="{escape(chapter.path.stem)}">{page}</section>'
+
+
+def _for_readers(chapter: Notebook) -> NotebookNode:
+    """A copy in which code that shows nothing is joined to the next code that does."""
+    cells = []
+    for original in chapter.content.cells:
+        cells.append(cell := copy.deepcopy(original))
+        cell.metadata.place = chapter.place(original)
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if role(output) != "record"]
+            if any(map(ends_chapter, cell.outputs)):
+                cell.outputs = []
+                break
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    # A chapter that is not written for the report's ways appears as it does in Jupyter.
+    plain = not any(has_tag(cell, "show") or any(map(role, cell.outputs)) for cell in code)
+    for cell in code:
+        cell.metadata.printed = has_tag(cell, "show") or plain
+    for cell, following in pairwise(code):
+        if not (cell.outputs or cell.metadata.printed or following.metadata.printed):
+            cell.source, following.source = "", f"{cell.source}\n\n{following.source}".strip()
+    return NotebookNode(chapter.content, cells=cells)
+
+
+def _caption(figure: Tag) -> None:
+    """Make the caption a <figcaption>, and take in the picture, which was an output of its own."""
+    caption, name = figure.select("p")[0], figure.select("strong")[0]
+    caption.name, name["class"] = "figcaption", "name"
+    if "Figure" in figure["class"] and (picture := figure.find_previous_sibling()):
+        figure.insert(0, picture)
+    for anchor in caption.select("a[id]"):  # JupyterLab's; the figure itself gets the id
+        anchor.decompose()
+    code = figure.find_next_sibling("details")
+    if code and code.summary and code.get("data-cell") == figure["data-cell"]:
+        code.summary.append(f"{' for' if code.summary.text == 'Code' else ','} {name.text[:-1]}")
+
+
+def _targets(page: BeautifulSoup) -> dict[tuple[str, str], Tag]:
+    """Give each heading and caption an id. Links name one, with or without its notebook."""
+    targets: dict[tuple[str, str], Tag] = {}
+    taken: Counter[str] = Counter(["contents", "text"])
+    # Labels come first, so that a heading with the same words does not take their links.
+    for target in page.select("[data-label]") + page.select(
+        "h1, h2, h3, h4, h5, h6, a:not([href])"
+    ):
+        notebook = _notebook(target)
+        own = target.get("data-label") or target.get("id") or target.get("name")
+        title = target.select_one(".name") or target
+        name = _slug(own or "".join(x.text for x in title if x not in title.select(".number")))
+        slug = f"label-{name}" if target.get("data-label") else name
+        if target.name == "h1" and notebook:
+            slug, targets[notebook, ""] = f"chapter-{_slug(notebook)}", target
+        target["id"] = f"{slug}-{taken[slug]}" if taken[slug] else slug
+        taken[slug] += 1
+        for key in (notebook, name), ("", name):
+            targets.setdefault(key, target)
+    return targets
+
+
+def _resolve(page: BeautifulSoup, targets: dict[tuple[str, str], Tag]) -> None:
+    """Point links at their targets. A link to what this report leaves out keeps only its words."""
+    for link in page.select("a[href]"):
+        path, _, fragment = unquote(str(link["href"])).partition("#")
+        if re.match(r"[a-zA-Z]+:", path):
             continue
-        if shown:
-            yield _fenced("python", cell.source)
-        else:
-            folded.append(_fenced("python", cell.source))
-        if any(map(ends_chapter, cell.outputs)):
-            break
-        for output in cell.outputs:
-            if role(output) == "unanswered":
-                raise Hw4Error(
-                    f"{chapter.place(cell)} keeps a place for an answer that never comes"
-                )
-            if (block := _rich(output, folder)) is not None:
-                yield block
-            elif printed := output.get("text") or output.get("data", {}).get("text/plain"):
-                block = _fenced("output", re.sub(r"\x1b\[[\d;]*m", "", printed))
-                if shown:
-                    yield block
-                else:
-                    folded.append(block)
-    if folded:
-        yield _div(".folded", *folded)
+        notebook, name = Path(path).stem or _notebook(link), _slug(fragment)
+        if found := targets.get((notebook, name)) or targets.get((Path(path).stem, name)):
+            link["href"] = f"#{found['id']}"
+            if found.name == "figure":
+                link.string = found.select(".name")[0].text[:-1].replace(" ", "\xa0")
+            continue
+        if (notebook, "") in targets:
+            print(f"Warning: {_notebook(link)} links to a missing {link['href']}", file=sys.stderr)
+        link.unwrap()
 
 
-def _rich(output: NotebookNode, folder: Path) -> str | None:
-    """An output that is more than printed text."""
-    data = output.get("data", {})
-    if kind := role(output) if "text/markdown" in data else None:
-        label = output.metadata.hw4.get("label")
-        return _div(f".{kind.lower()} {f'#{label}' if label else ''}", data["text/markdown"])
-    for prose in "text/markdown", "text/latex":
-        if prose in data:
-            return str(data[prose])
-    if svg := data.get("image/svg+xml"):
-        size = re.search(r'<svg[^>]* width="([\d.]+)(pt)?', svg)
-        pixels = float(size[1]) * (4 / 3 if size[2] else 1) if size else None
-        return _picture(svg.encode(), "svg", pixels, folder)
-    if png := data.get("image/png"):
-        return _picture(base64.b64decode(png), "png", None, folder)
-    return _fenced("html-output", data["text/html"]) if "text/html" in data else None
+def _notebook(element: Tag) -> str:
+    section = element.css.closest("[data-notebook]")
+    return str(section["data-notebook"]) if section else ""
 
 
-def _picture(content: bytes, suffix: str, pixels: float | None, folder: Path) -> str:
-    path = folder / f"picture-{len(list(folder.iterdir()))}.{suffix}"
-    path.write_bytes(content)
-    return _div(f'.picture style="--width: {pixels or 480:.0f}px"', f"![]({path.name})")
-
-
-def _div(attributes: str, *blocks: str) -> str:
-    return "\n\n".join([f"::: {{{attributes}}}", *blocks, ":::"])
-
-
-def _fenced(language: str, content: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`*", content))))
-    return f"{fence}{language}\n{content.rstrip()}\n{fence}"
+def _slug(words: object) -> str:
+    return "-".join(re.findall(r"\w+", re.sub("['’]", "", str(words).lower())))

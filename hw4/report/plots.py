@@ -55,7 +55,7 @@ def panels(
     columns = min(columns, len(titles))
     rows = -(-len(titles) // columns)
     size = (PAGE_WIDTH if columns > 1 else FIGURE_WIDTH, height or 0.5 + 2.1 * rows)
-    figure = Figure(figsize=size)
+    figure = Figure(figsize=size, label="panels")  # which a phone may restack
     axes: list[Axes] = []
     for place, title in enumerate(titles, 1):
         shared = axes[0] if sharey and axes else None

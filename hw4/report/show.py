@@ -3,31 +3,37 @@
 Sentences and captions are Markdown, with `$maths$`. Pass anything that comes from a treebank
 (words, tags, its name) through `text` or `code` first. A table's cells need no such care.
 
-A caption is numbered when the report is built. Give it a `label` to refer to it from any Markdown:
-`[the table](#splits)` then reads "Table 1.1". `[Chapter 2](02-training.ipynb)` links to a chapter.
+Give a caption a `label` to refer to it from any Markdown: `[the table](#splits)`, or from another
+chapter `[the table](01-data.ipynb#splits)`, reads "Table 1.1" in the report.
+
+Every output reaches the report. A cell's code is printed if the cell has the tag `show`, or if its
+chapter has no such tag and no table, figure or answer from here. Other code is only on the web
+page, folded away.
 """
 
 import inspect
-import io
 import json
+import os
 import re
 import textwrap
+from base64 import b64encode
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, NoReturn
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
 
 import pandas as pd
+from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from hw4.corpora.corpus import Corpus
-from hw4.report import tables, trees
+from hw4.report import pictures, tables, trees
 from hw4.report.wording import Markdown, code, count, number, percent, points, text, verdict
 from hw4.scores import Estimate
 from hw4.system.errors import Hw4Error
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 __all__ = [
     "Markdown",
@@ -49,6 +55,8 @@ __all__ = [
 ]
 
 _answer_place: DisplayHandle | None = None
+# For each cell, in the order in which they first ran, the run that made each of its captions.
+_captions: dict[str, dict[str | None, list[str]]] = {"Table": {}, "Figure": {}}
 
 
 def say(markdown: str) -> None:
@@ -116,17 +124,22 @@ def table(
     _caption("Table", caption, label, body)
 
 
-def figure(drawing: "Figure | Axes", caption: str, *, label: str | None = None) -> None:
-    """Show a Matplotlib figure, or the whole figure that these axes are in, above its caption."""
+def figure(
+    drawing: Figure | Axes, caption: str, *, label: str | None = None, alt: str | None = None
+) -> None:
+    """Show a Matplotlib figure, or the whole figure that these axes are in, above its caption.
+
+    `alt` tells someone who cannot see it what is drawn. By default that is its titles and labels.
+    """
     whole = drawing.get_figure(root=True)
     assert whole is not None
-    svg = io.StringIO()
-    whole.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    narrow = pictures.svg(pictures.narrow(whole)) if whole.get_label() == "panels" else None
+    _picture(pictures.svg(whole), narrow, alt or pictures.description(whole))
+    _caption("Figure", caption, label)
     if whole.canvas.manager:  # pyplot would show it a second time
         from matplotlib import pyplot
 
         pyplot.close(whole)
-    _picture(svg.getvalue(), caption, label)
 
 
 def tree(
@@ -136,9 +149,15 @@ def tree(
     *,
     highlight: Collection[int] = (),
     label: str | None = None,
+    alt: str | None = None,
 ) -> None:
-    """Show one sentence's dependency tree. What differs from `gold` is dashed and orange."""
-    _picture(trees.svg(sentence, gold, highlight=highlight), caption, label)
+    """Show one sentence's dependency tree. What differs from `gold` is dashed and orange.
+
+    `highlight` singles out words by their IDs, which count from 1.
+    """
+    draw = partial(trees.svg, sentence, gold, highlight=highlight)
+    _picture(draw(), draw(width=380), alt or trees.description(sentence))
+    _caption("Figure", caption, label)
 
 
 def source(*definitions: Callable[..., Any]) -> None:
@@ -158,18 +177,39 @@ def record(**values: object) -> None:
     display({"text/plain": ""}, metadata={"hw4": {"role": "record", "json": written}}, raw=True)
 
 
-def _picture(svg: str, caption: str, label: str | None) -> None:
-    hidden = "[To see this picture, run the cell or trust the notebook.]"
-    display({"image/svg+xml": svg, "text/plain": hidden}, raw=True)
-    _caption("Figure", caption, label)
+def _picture(svg: str, narrow: str | None, alt: str) -> None:
+    png = pictures.png(svg)
+    data = {"image/svg+xml": svg, "image/png": b64encode(png).decode(), "text/plain": alt}
+    about = {
+        "image/svg+xml": {"alt": alt},
+        "image/png": {"alt": alt, "width": int.from_bytes(png[16:20]) * 2 // 3},
+        "hw4": {"role": "picture", "narrow": narrow},
+    }
+    display(data, metadata=about, raw=True)
 
 
 def _caption(kind: str, caption: str, label: str | None, body: str = "") -> None:
     if label is not None and not re.fullmatch(r"[a-z][a-z0-9-]*", label):
         raise Hw4Error(f"the label {label!r} must be lower-case letters, digits and hyphens")
     line = re.sub(r"\s*\n\s*", " ", caption.strip())
+    anchor = f'<a id="{label}"></a>' if label else ""
     display(
-        {"text/markdown": f"**{kind}.** {line}\n\n{body}".rstrip("\n")},
+        {
+            "text/markdown": f"{anchor}**{kind} {_next_number(kind)}.** {line}\n\n{body}".rstrip(
+                "\n"
+            )
+        },
         metadata={"hw4": {"role": kind, "label": label}},
         raw=True,
     )
+
+
+def _next_number(kind: str) -> str:
+    """Such as 2.1. A cell that JupyterLab runs again gets the numbers that it had."""
+    request = getattr(get_ipython(), "parent_header", {})
+    cell, run = request.get("metadata", {}).get("cellId"), request.get("header", {}).get("msg_id")
+    cells = _captions[kind]
+    cells[cell] = [each for each in cells.get(cell, []) if cell is None or each == run] + [run]
+    number = sum(map(len, list(cells.values())[: list(cells).index(cell) + 1]))
+    chapter = re.match("[0-9]+", Path(os.environ.get("JPY_SESSION_NAME", "")).name)
+    return f"{int(chapter[0])}.{number}" if chapter else str(number)

@@ -99,13 +99,20 @@ def svg(
             parts.append(_text(corrections[place], x, 46, NOTE_SIZE, RIGHT))
         parts.append("</g>")
         bottom = floor + depth
-    spoken = "; ".join(f"{words[arc.dependent]} depends on {words[arc.head]}" for arc in arcs)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{bottom}" '
         f'viewBox="0 0 {width:.0f} {bottom}" font-family="DejaVu Sans, Verdana, sans-serif" '
-        f'text-anchor="middle" role="img"><desc>A dependency tree: {escape(spoken)}.</desc>'
+        f'text-anchor="middle" role="img"><desc>{escape(description(sentence))}</desc>'
         f'<rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
     )
+
+
+def description(sentence: Corpus) -> str:
+    """The tree in words, for someone who cannot see it."""
+    words = ["ROOT", *map(printable, sentence.column("form").strings())]
+    pairs = zip(words[1:], sentence.heads.tolist(), strict=True)
+    arcs = (word if head == NO_HEAD else f"{word} depends on {words[head]}" for word, head in pairs)
+    return f"A dependency tree: {'; '.join(arcs)}."
 
 
 def _notes(sentence: Corpus, name: str) -> list[str]:

@@ -1,61 +1,93 @@
-"""The manuscript as a PDF (pandoc, then Typst) and as one offline HTML page (pandoc)."""
+"""The manuscript as one offline web page, and as a PDF that Typst sets from the same HTML."""
 
+import base64
 import json
-import subprocess
+import re
+import shutil
 import sys
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import matplotlib
-import pypandoc
+import jinja2
 import typst
+from bs4 import BeautifulSoup, Tag
 
+from hw4.report import fonts, manuscript, markup
+from hw4.report.execute import Notebook
 from hw4.report.manuscript import TEMPLATES
 from hw4.system.errors import Hw4Error
 
-# Without the extensions that JupyterLab lacks, a notebook reads the same in both.
-_READER = (
-    "markdown+lists_without_preceding_blankline+autolink_bare_uris-citations-raw_tex-superscript"
-    "-subscript-fancy_lists-example_lists-implicit_figures-yaml_metadata_block-simple_tables"
-    "-multiline_tables-table_captions-definition_lists-line_blocks-pandoc_title_block"
-)
 
+def documents(chapters: Sequence[Notebook], front: Mapping[str, str]) -> dict[str, bytes]:
+    """report.pdf and report.html. The chapters' captions get their numbers.
 
-def documents(manuscript: str, front: Mapping[str, str], folder: Path) -> dict[str, bytes]:
-    """report.pdf and report.html. `front` fills the title page, and `folder` has the pictures."""
-    (folder / "report.md").write_text(manuscript, "utf-8")
-    (folder / "front.json").write_text(json.dumps(front), "utf-8")
-    html = _pandoc(
-        folder, "html", "html5", "--mathml", "--embed-resources", "--toc", "--toc-depth=2"
-    )
-    (folder / "report.typ").write_bytes(_pandoc(folder, "typ", "typst-smart"))
-    # Typst brings its own text and maths fonts; Matplotlib's are those of the figures.
-    fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
-    try:
-        pdf = typst.compile(folder / "report.typ", font_paths=[fonts])
-    except typst.TypstError as error:
-        raise Hw4Error(f"the PDF cannot be typeset: {error.diagnostic}") from None
-    return {"report.pdf": pdf, "report.html": html}
-
-
-def _pandoc(folder: Path, suffix: str, writer: str, *options: str) -> bytes:
-    filters = [TEMPLATES / "structure.lua", TEMPLATES / f"{suffix}.lua"]
-    command: list[str | Path] = [
-        Path(pypandoc.__file__).parent / "files" / "pandoc",  # the pinned one, not the system's
-        "report.md",
-        f"--from={_READER}",
-        f"--to={writer}",
-        f"--template={TEMPLATES / f'report.{suffix}'}",
-        *(f"--lua-filter={path}" for path in filters),
-        "--metadata-file=front.json",
-        "--data-dir=.",
-        "--wrap=none",
-        *options,
+    `front` is the first page's plain text: title, subtitle, author, course, date, treebank, credit,
+    licence and note. An empty one is left out.
+    """
+    text = manuscript.text(chapters)
+    drawn = [
+        output.get("data", {}).get("image/svg+xml", "")
+        for chapter in chapters
+        for _, output in chapter.outputs()
     ]
-    done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-    complaints = done.stderr.decode(errors="replace")
-    if done.returncode:
-        raise Hw4Error(f"pandoc cannot convert the report: {complaints}")
-    if suffix == "typ":  # the other pass has the same warnings
-        sys.stderr.write(complaints)
-    return done.stdout
+    warning = fonts.warning("".join([text.text, *front.values(), *drawn]))
+    if warning:
+        print(f"Warning: {warning}", file=sys.stderr)
+    return {
+        "report.pdf": _pdf(text, {**front, "fonts": warning}),
+        "report.html": _page(text, front),
+    }
+
+
+def _page(text: BeautifulSoup, front: Mapping[str, str]) -> bytes:
+    for table in text.select("table"):
+        table.wrap(text.new_tag("div", attrs={"class": "scroll", "tabindex": "0"}))
+    for cell in text.select("td"):
+        if len(cell.text) > 32:  # only a cell with a sentence in it may take several lines
+            cell["class"] = "prose"
+    contents = [
+        (heading, re.sub("</?a( [^>]*)?>", "", heading.decode_contents()))
+        for heading in text.select("h1, h2:has(.number)")
+    ]
+    for target in text.select("h1, h2, h3, h4, h5, h6, figure[data-label]"):
+        name = target.select_one(".name") or target
+        link = text.new_tag("a", attrs={"class": "self", "href": f"#{target['id']}"})
+        if name.a:  # a link cannot hold another
+            link.string = " §"
+        else:
+            link.extend(list(name.contents))
+        name.append(link)
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
+    font = markup.data_url((TEMPLATES / "maths.woff2").read_bytes(), "font/woff2")
+    page = templates.get_template("report.html.j2")
+    return page.render(front, text=str(text), contents=contents, font=font).encode()
+
+
+def _pdf(text: BeautifulSoup, front: Mapping[str, str]) -> bytes:
+    """Typst gets the text as data, so no word can be taken for its markup."""
+    with tempfile.TemporaryDirectory(prefix="hw4-") as name:
+        folder = Path(name)
+        for template in TEMPLATES.glob("*.typ"):
+            shutil.copyfile(template, folder / template.name)
+        report = {"front": front, "text": _tree(text, folder)}
+        (folder / "report.json").write_text(json.dumps(report), "utf-8")
+        try:
+            return typst.compile(folder / "report.typ", font_paths=fonts.available())
+        except typst.TypstError as error:
+            raise Hw4Error(f"the PDF cannot be typeset: {error.diagnostic}") from None
+
+
+def _tree(element: Tag, folder: Path) -> dict[str, object]:
+    """An element as JSON. Its pictures are written to `folder`."""
+    attributes = {name: " ".join(element.get_attribute_list(name)) for name in element.attrs}
+    if element.name == "img" and attributes.get("src", "").startswith("data:"):
+        attributes["file"] = f"picture-{len(list(folder.iterdir()))}"
+        content = base64.b64decode(attributes.pop("src").partition(",")[2])
+        (folder / attributes["file"]).write_bytes(content)
+    children = [
+        _tree(child, folder) if isinstance(child, Tag) else child.text
+        for child in element.children
+        if not (isinstance(child, Tag) and child.css.match("script, style, source, .folded"))
+    ]
+    return {**attributes, "tag": element.name, "children": children}

@@ -1,12 +1,15 @@
-// A pandoc template: the look of the PDF. typ.lua writes the calls to these functions.
+// The PDF. report.json has the first page's words, and the manuscript's HTML as a tree.
 
+#import "maths.typ": elements, equation, styled, words
+
+#let report = json("report.json")
+#let front(name) = report.front.at(name, default: "")
 #let ink = rgb("1c2530")
 #let faint = rgb("5d6875")
 #let accent = rgb("1f5c8b")
 #let hairline = rgb("c9d1d9")
-#let horizontalrule = line(length: 100%, stroke: 0.5pt + hairline)
 
-#set document(title: [$title$], date: none)
+#set document(title: front("title"), author: front("author"), date: none)
 #set page(paper: "a4", margin: (x: 2.7cm, top: 2.5cm, bottom: 2.6cm), footer: context {
   let chapters = query(heading.where(level: 1)).filter(it => it.location().page() <= here().page())
   set text(9pt, faint)
@@ -46,7 +49,6 @@
   labelled(heading(level: level, supplement: [#number], title), name)
 }
 #let is-part(it) = it.supplement.at("text", default: "").starts-with("Part")
-#let part(level, numeral, name, title) = numbered-heading(level, "Part " + numeral, name, title)
 #show heading: it => {
   set par(justify: false)
   set text(hyphenate: false)
@@ -69,8 +71,6 @@
   }
 }
 
-#let lead-in(body) = block(width: 100%, sticky: true, body)
-
 #let answer(body) = block(
   width: 100%, inset: (x: 12pt, y: 10pt), above: 1.2em, below: 1.3em, breakable: false,
   fill: rgb("edf4fa"), stroke: (left: 2.5pt + accent),
@@ -83,10 +83,12 @@
   align(center, block(inset: (x: 1.2em), align(left, body)))
 }
 
-#let picture(path) = layout(page => {
-  let size = measure(image(path))
-  let factor = calc.min(0.92, page.width / size.width, 20cm / size.height)
-  block(width: 100%, align(center, image(path, width: size.width * factor)))
+// The page shows a drawing enlarged by a fifth; here a pixel of that is 0.575 pt.
+#let picture(node) = layout(page => {
+  let drawing = image.with(read(node.file, encoding: none), alt: node.at("alt", default: none))
+  let (size, asked) = (measure(drawing()), node.at("width", default: "").match(regex("^\\d+$")))
+  let width = if asked == none { 0.6 * size.width } else { int(asked.text) * 0.575pt }
+  drawing(width: calc.min(width, page.width, 20cm * (size.width / size.height)))
 })
 
 // A figure stays where the text puts it, unless it is so tall that it might leave a hole.
@@ -109,11 +111,11 @@
 }
 
 // Columns take their natural widths; failing that, headings wrap, then cells; then type shrinks.
-#let data-table(sides, longest-words, header, ..rows) = {
+#let data-table(sides, longest-words, header, rows) = {
   set text(10pt, hyphenate: false)
   set par(justify: false, leading: 0.45em)
   layout(page => {
-    let (rows, gap) = (rows.pos(), 12pt)
+    let gap = 12pt
     let width(body) = measure(body).width + gap + 0.2pt
     let bodies = range(sides.len()).map(i => calc.max(gap, ..rows.map(row => width(row.at(i)))))
     let natural = bodies.zip(header).map(((body, title)) => calc.max(body, width(strong(title))))
@@ -155,6 +157,111 @@
   body
 }
 
+#let has-class(node, name) = name in node.at("class", default: "").split()
+
+// An HTML table's rows, with an empty cell wherever another cell's span reaches.
+#let grid-of(node) = {
+  let rows = elements(node).map(part => if part.tag == "tr" { part } else { elements(part) })
+  let rows = rows.flatten().filter(row => row.tag == "tr").map(elements)
+  let (width, blank) = (0, (tag: "td", children: ()))
+  for y in range(rows.len()) {
+    let x = 0
+    while x < rows.at(y).len() {
+      let (across, down) = ("colspan", "rowspan").map(span => int(rows.at(y).at(x).at(span, default: 1)))
+      if across > 1 { rows.at(y).insert(x + 1, blank + (colspan: across - 1, rowspan: down)) }
+      if down > 1 and y + 1 < rows.len() { rows.at(y + 1).insert(x, blank + (rowspan: down - 1)) }
+      x += 1
+    }
+    width = calc.max(width, x)
+  }
+  rows.map(row => row + (blank,) * (width - row.len()))
+}
+
+#let html-table(node, render) = {
+  let rows = grid-of(node)
+  if rows.flatten() == () { return }
+  let head = elements(node).find(part => part.tag == "thead")
+  let depth = if head == none { 1 } else { calc.max(1, elements(head).len()) }
+  let columns = range(rows.first().len()).map(x => rows.map(row => row.at(x)))
+  let titles = columns.map(column => column.slice(0, depth).filter(cell => words(cell) != ""))
+  let side(column) = {
+    let cell = column.last()
+    let values = has-class(node, "dataframe") and column.slice(depth).all(it => it.tag == "td")
+    if styled(cell, "right") or values { right }
+    else if styled(cell, "center") { center } else { left }
+  }
+  data-table(
+    columns.map(side),
+    titles.map(cells => cells.map(words).join(" ", default: "").split(" ").sorted(key: str.len).last()),
+    titles.map(cells => cells.map(render).join(linebreak(), default: [])),
+    rows.slice(depth).map(row => row.map(render)),
+  )
+}
+
+// White space in HTML collapses, as does Typst's own [ ].
+#let running(string) = string.split(regex("[ \t\r\n\u{2028}\u{2029}]+")).map(word => {
+  if word == "" [] else { text(word) }
+}).join([ ])
+
+#let render(node) = {
+  if type(node) == str { return running(node) }
+  let (tag, inner) = (node.tag, elements(node))
+  let name = if "id" in node { label(node.id) }
+  if tag == "math" { return equation(node) }
+  if tag == "pre" {
+    return raw(words(node).trim("\n"), block: true, lang: node.at("data-language", default: none))
+  }
+  if tag == "code" { return raw(words(node).replace(regex("[\n\u{2028}\u{2029}]"), " ")) }
+  if tag == "table" { return html-table(node, render) }
+  if tag == "img" {
+    return if "file" in node { box(picture(node)) } else if "src" in node { link(node.src) }
+  }
+  if tag in ("ul", "ol") {
+    let items = inner.map(render)
+    return if tag == "ul" { list(..items) } else { enum(start: int(node.at("start", default: 1)), ..items) }
+  }
+  if tag == "figure" and "data-label" in node {
+    let (words, body) = (true, false).map(wanted => {
+      inner.filter(child => (child.tag == "figcaption") == wanted).map(render).join()
+    })
+    return (if has-class(node, "Table") { captioned-table } else { captioned-figure })(name, words, body)
+  }
+  if has-class(node, "answer") { return answer(render(inner.first() + (tag: "div"))) }
+
+  let (body, number) = ([], none)
+  let children = node.children
+  for (i, child) in children.enumerate() {
+    if type(child) == str { body += running(child) }
+    else if has-class(child, "number") { number = words(child) }
+    else if child.tag == "p" {
+      // A question stays on the page of its answer, and a listing on that of the words before it.
+      let next = children.slice(i + 1, calc.min(i + 5, children.len())).find(it => type(it) != str)
+      let leads = next != none and (next.tag == "pre" or has-class(next, "answer"))
+      body += if leads { block(width: 100%, sticky: true, render(child)) } else { render(child) }
+    } else { body += render(child) }
+  }
+  let alone = inner.len() == 1 and inner.first().tag in ("img", "picture") and words(node).trim() == ""
+  let inline = (
+    strong: strong, b: strong, em: emph, i: emph, del: strike, s: strike, u: underline, sub: sub,
+    sup: super, mark: highlight, dt: strong, br: _ => linebreak(),
+    small: body => box(text(0.7em, accent, weight: "regular", h(0.4em) + smallcaps(body))),
+  )
+  if tag.match(regex("^h[1-6]$")) != none { numbered-heading(int(tag.last()), number, name, body) }
+  else if tag in inline { inline.at(tag)(body) }
+  else if tag == "a" {
+    let to = node.at("href", default: "")
+    if name != none { labelled(metadata(none), name) }
+    if to == "" { body } else { link(if to.starts-with("#") { label(to.slice(1)) } else { to }, body) }
+  } else if alone and tag in ("p", "div") { block(width: 100%, align(center, body)) }
+  else if has-class(node, "references") { references(body) }
+  else if tag in ("blockquote", "dd") {
+    block(inset: (left: 1em, y: 0.2em), stroke: (left: 1pt + hairline), body + parbreak())
+  } else if tag == "hr" { line(length: 100%, stroke: 0.5pt + hairline) }
+  else if tag == "input" { if "checked" in node [☑ ] else [☐ ] }
+  else if tag in ("p", "div", "section", "summary", "center") { parbreak() + body + parbreak() }
+  else { body }
+}
+
 #show outline.entry: it => {
   let (title, top) = (it.element, it.level == 1)
   show link: set text(ink)
@@ -168,14 +275,20 @@
 
 #[
   #set par(justify: false)
-  #v(1.2cm)
-  #block(width: 85%, par(leading: 14pt, text(29pt, weight: "bold", hyphenate: false)[$title$]))
+  #v(0.6cm)
+  #block(width: 85%, par(leading: 14pt, text(29pt, weight: "bold", hyphenate: false, front("title"))))
   #v(0.2cm)
-  #text(13pt, faint, style: "italic")[$subtitle$]
-  #v(0.3cm)
-  #block(width: 100%, inset: (y: 10pt), stroke: (y: 0.6pt + accent), text(10pt)[
-    Every result is computed from the treebank *$treebank$*, by $credit$. Licence: $licence$. $note$
-  ])
+  #text(13pt, faint, style: "italic", front("subtitle"))
+
+  #text(12pt, ("author", "course", "date").map(front).filter(it => it != "").join(" · ", default: ""))
+  #v(0.1cm)
+  #block(width: 100%, inset: (y: 10pt), stroke: (y: 0.6pt + accent), text(10pt, {
+    [Every result is computed from the treebank #strong(front("treebank"))]
+    if front("credit") != "" [, by #front("credit")]
+    [. ]
+    if front("licence") != "" [Licence: #front("licence"). ]
+    for note in ("note", "fonts").map(front) { parbreak() + text(rgb("b04a00"), note) }
+  }))
   #v(0.3cm)
   #text(13pt, weight: "bold")[Contents]
 
@@ -183,10 +296,10 @@
   #layout(page => {
     let contents = outline(title: none, depth: 2)
     let height = measure(contents, width: (page.width - 24pt) / 2).height
-    if height < 13cm { contents } else if height > 31cm { columns(2, gutter: 24pt, contents) }
+    if height < 13cm { contents } else if height > 32cm { columns(2, gutter: 24pt, contents) }
     else { block(height: height / 2 + 1.2cm, columns(2, gutter: 24pt, contents)) }
   })
 ]
 #pagebreak()
 
-$body$
+#render(report.text)
