@@ -1,6 +1,7 @@
 """From the notebooks to report.pdf, report.html and results.json."""
 
 import json
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -50,6 +51,8 @@ def build(
     data = treebanks.load(treebank)
     out = out or Path("build", data.name, "homework" if homework else "")
     _prepare(out, homework)
+    if data.note:
+        print(f"{data.name}: {data.note}", file=sys.stderr)
 
     found = _notebooks(homework, notebooks)
     chapters = [each for each in found if each.chapter is not None]

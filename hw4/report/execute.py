@@ -125,7 +125,7 @@ class Runner:
         # One file for each notebook and report, so that edits do not pile up.
         setting = [parameters[name] for name in ("TREEBANK", "BEYOND") if name in str(sources)]
         name = joblib.hash([str(notebook.path.absolute()), setting])
-        kept = files.cache_folder() / "outputs" / f"{name}.ipynb"
+        kept = files.cache_folder("outputs") / f"{name}.ipynb"
 
         executed, note = _kept_run(kept, key), "unchanged"
         if executed is None:
@@ -133,7 +133,6 @@ class Runner:
             executed.cells = cells
             self._execute(executed, notebook)
             executed.metadata.key, note = key, f"{time.monotonic() - start:.0f} s"
-            kept.parent.mkdir(exist_ok=True)
             files.write_pieces([nbformat.writes(executed).encode()], kept)
         else:
             self.bar.update(len(cells))
@@ -153,7 +152,6 @@ class Runner:
             self.bar.update()
 
         client = preprocessors.ExecutePreprocessor(on_cell_start=before, startup_timeout=300)
-        client.record_timing = False
         with ExitStack() as stack:
             kernel = self._start(notebook.path.parent, stack)
             try:
@@ -171,9 +169,8 @@ class Runner:
 
     def _start(self, folder: Path, stack: ExitStack) -> AsyncKernelManager:
         """A kernel of this Python, in a copy of `folder`, until `stack` closes."""
-        own = Path(
-            stack.enter_context(TemporaryDirectory(prefix="hw4-", ignore_cleanup_errors=True))
-        )
+        temporary = TemporaryDirectory(prefix="hw4-", ignore_cleanup_errors=True)
+        own = Path(stack.enter_context(temporary))
         shutil.copytree(folder, own / "notebooks", ignore=_UNSEEN, ignore_dangling_symlinks=True)
         (own / "settings.toml").write_text(self.settings.toml(), "utf-8")
         variables = {"HW4_SETTINGS": own / "settings.toml", "HW4_CACHE": files.cache_folder()}

@@ -1,15 +1,18 @@
 """The build itself, on notebooks of a few cells."""
 
+import html
 import json
 import re
 import shutil
 import tempfile
+from base64 import b64encode
 from pathlib import Path
 
 import nbformat
 import pytest
 from matplotlib.image import imsave
 
+from hw4.corpora import conllu
 from hw4.report import build as builder
 from hw4.report.build import build
 from hw4.system import files
@@ -127,11 +130,12 @@ def test_a_long_temporary_folder_works(project, monkeypatch):
 
 
 def test_settings_reach_the_chapters_and_the_first_page(project):
-    mine = 'title = "Ağaçlar"\ntemplates = ["bias", "s0.tag"]\npenalty = 1e-7'
+    mine = 'title = "Ağaçlar"\nauthor = "Zoë <b>"\ntemplates = ["bias", "s0.tag"]\npenalty = 1e-7'
     Path("mine.toml").write_text(mine, "utf-8")
     write_notebook("01-data.ipynb", USES_SETTINGS.format("chosen.penalty"))
     pdf = build(FOLDER, settings=Path("mine.toml"))
     assert "Ağaçlar" in page_of(pdf)
+    assert "Zoë &lt;b&gt;" in page_of(pdf)
     used = json.loads(pdf.with_name("results.json").read_bytes())["settings"]
     assert used == {"templates": ["bias", "s0.tag"], "cutoff": 5, "penalty": 1e-7}
 
@@ -145,6 +149,18 @@ def test_the_summary_is_given_what_the_chapters_record(project):
     write_notebook("01-data.ipynb", "from hw4.report import show; show.record(n=1234)")
     assert "1235234" in page_of(build(FOLDER))
     assert builder.results(FOLDER) == {"n": 1234}
+
+
+def test_the_first_page_says_how_a_lone_file_was_split_and_what_leaks(project, twt):
+    long = twt.train[twt.train.lengths > 10]
+    conllu.write(conllu.concatenate([long[:40]] * 3), "lone.conllu")
+    conllu.write(long[:40], Path(FOLDER, "train.conllu"))
+    conllu.write(long[20:50], Path(FOLDER, "dev.conllu"))
+    write_notebook("01-data.ipynb")
+    for source, words in ("lone.conllu", "held out"), (FOLDER, "20 of"):
+        note = builder.treebanks.load(source).note
+        assert words in note
+        assert note in html.unescape(page_of(build(source)))
 
 
 def test_bad_settings_are_refused_before_anything_runs(project):
@@ -167,7 +183,7 @@ def test_an_own_chapter_sees_the_files_beside_it_and_changes_none(project):
         "TREEBANK = None\nprint('on', TREEBANK[-3:-1] + 'mine')",
         "import mine\nprint(mine.FACTOR * int(open('tables/counts.csv').read()))",
         "open('log.txt', 'w').close(); open('new.txt', 'w').close()",
-        prose="# Mine",
+        prose="# Mine\n\n![A square](picture.png)",
         parameters="",
     )
     write_notebook("07-best.ipynb", "1 / 0")
@@ -176,6 +192,7 @@ def test_an_own_chapter_sees_the_files_beside_it_and_changes_none(project):
     page = page_of(build(FOLDER, homework=True))
     assert "1235234" in page
     assert "on &lt;imine" in page
+    assert b64encode((folder / "picture.png").read_bytes()).decode() in page
     assert contents(folder) == before
 
     (folder / "mine.py").write_bytes(b"FACTOR = 2002")
