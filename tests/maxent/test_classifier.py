@@ -73,6 +73,23 @@ def test_missing_numbers_are_one_value():
     assert Classifier(0.1).fit(frame, "aaaabb").predict(frame) == list("aaaabb")
 
 
+def test_a_frames_columns_are_found_by_name():
+    frame = pd.DataFrame({"subject": list("aabb"), "object": list("bbaa")})
+    classifier = Classifier().fit(frame, "xxyy")
+    assert classifier.predict(frame[["object", "subject"]].assign(note=1)) == list("xxyy")
+    assert classifier.predict([("a", "b")]) == ["x"]
+    with pytest.raises(Hw4Error, match=r"absent: \['object'\]"):
+        classifier.predict(frame.rename(columns={"object": "verb"}))
+
+
+def test_only_values_that_can_pass_the_cutoff_count_towards_the_limit():
+    contexts = [(row, row % 2) for row in range(20_000)]
+    outcomes = [row % 3_000 if row < 3_000 else row % 2 for row in range(20_000)]
+    with pytest.raises(Hw4Error, match="20,002 values and 3,000 classes"):
+        Classifier().fit(contexts, outcomes)
+    assert Classifier(1e4, cutoff=2).fit(contexts, outcomes).predict(contexts[:2]) == [0, 1]
+
+
 def test_a_frames_probabilities_keep_its_index():
     frame = pd.DataFrame(CONTEXTS, index=[7, 5, 3, 1])
     found = Classifier().fit(frame, OUTCOMES).predict_proba(frame)
@@ -94,6 +111,8 @@ def test_a_second_fit_forgets_the_first():
         (lambda: Classifier().fit(["ab", "cd"], "xy"), "must be a tuple"),
         (lambda: Classifier().fit([("a",), ("a", "b")], "xy"), "every context must have"),
         (lambda: Classifier().fit(CONTEXTS, OUTCOMES).predict([("eat",)]), "must have 2 values"),
+        (lambda: Classifier().fit(CONTEXTS, pd.Series([1, None, None, 2])), "NaN in 2 of"),
+        (lambda: Classifier().fit(CONTEXTS, ["a", "b", "a", pd.NA]), "NaN in 1 of"),
         (lambda: Classifier(penalty=-1).fit(CONTEXTS, OUTCOMES), "penalty|λ"),
     ],
 )
