@@ -34,8 +34,8 @@ def _leaves(values: Iterable[object]) -> Iterator[object]:
         yield from _leaves(value) if isinstance(value, list | tuple) else [value]
 
 
-def _trim(folder: Path) -> None:
-    """Remove the results used longest ago until the rest fit in MAX_BYTES. The latest stays."""
+def _trim(folder: Path, most: int) -> None:
+    """Remove the results used longest ago until the rest fit in `most` bytes. The latest stays."""
     found = []
     for path in folder.glob("*.pickle"):
         with suppress(FileNotFoundError):  # another process is trimming too
@@ -43,15 +43,18 @@ def _trim(folder: Path) -> None:
             found.append((status.st_mtime_ns, status.st_size, path))
     total = sum(size for _, size, _ in found)
     for _, size, path in sorted(found)[:-1]:
-        if total > MAX_BYTES:
+        if total > most:
             path.unlink(missing_ok=True)
             total -= size
 
 
-def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def cached(
+    function: Callable[Arguments, Result], folder: str = "models", most: int = MAX_BYTES
+) -> Callable[Arguments, Result]:
     """`function`, computed once for the same arguments and the same version of this package.
 
     Code from outside the package could change unseen, so a call that involves any is not cached.
+    Each `folder` of the cache is trimmed by itself, to `most` bytes.
     """
 
     @wraps(function)
@@ -61,17 +64,18 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         ):
             return function(*args, **kwargs)
         key = joblib.hash((_CODE, function, args, kwargs))
-        path = cache_folder("models") / f"{key}.pickle"
-        with suppress(OSError, EOFError, pickle.UnpicklingError):  # absent, empty or cut short
-            result: Result = pickle.loads(path.read_bytes())
+        path = cache_folder(folder) / f"{key}.pickle"
+        # An entry that is empty or cut short is as good as absent.
+        with suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as stored:
+            result: Result = pickle.load(stored)
             os.utime(path)
             return result
         result = function(*args, **kwargs)
         with suppress(OSError):  # a full disk must not cost the result
             path.parent.mkdir(parents=True, exist_ok=True)
             with atomic_write(path) as file:
-                pickle.dump(result, file)
-            _trim(path.parent)
+                pickle.dump(result, file, protocol=5)  # which makes no copy of an array
+            _trim(path.parent, most)
         return result
 
     return lookup

@@ -106,18 +106,18 @@ def test_a_failure_is_not_stored(stored):
     assert stored() == 0
 
 
-def test_a_full_cache_drops_what_was_used_longest_ago(stored, tmp_path, monkeypatch):
-    def store(word):
+def test_a_full_cache_drops_what_was_used_longest_ago(stored, tmp_path):
+    def store(word, most=cache.MAX_BYTES):
         before = set(tmp_path.glob("models/*"))
-        cached(spelling.shape)(word)
+        cached(spelling.shape, most=most)(word)
         return set(tmp_path.glob("models/*")) - before
 
     [first], [second] = store("one"), store("two")
     os.utime(first, (1, 1))
     os.utime(second, (2, 2))
-    monkeypatch.setattr(cache, "MAX_BYTES", 2 * first.stat().st_size)
     assert not store("one")
-    [third] = store("six")
+    [third] = store("six", 2 * first.stat().st_size)
+    cached(spelling.shape, "elsewhere", 0)("ten")
     assert set(tmp_path.glob("models/*")) == {first, third}
 
 
