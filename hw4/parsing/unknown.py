@@ -1,10 +1,12 @@
-"""Three ways to give the assignment's classifier evidence about words that it has never seen."""
+"""Ways to give the assignment's classifier evidence about words that it has never seen."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from hw4.assignment import extended
 from hw4.corpora.corpus import Corpus
 from hw4.corpora.spelling import shape
+from hw4.maxent.templates import atoms_of
 
 RARE_BELOW = 5
 
@@ -17,16 +19,15 @@ class Remedy(NamedTuple):
     templates: tuple[str, ...]
 
 
-def rename_rare(corpus: Corpus, train: Corpus, rename: Callable[[str], str]) -> Corpus:
-    """The corpus with a new name for each word that is rare, or missing, in training."""
-    counts = train.column("word").counts()
-    words = corpus.column("word").map(lambda w: w if counts[w] >= RARE_BELOW else rename(w))
-    return corpus.with_columns(word=words)
+def rename_rare(rename: Callable[[str], str], given: Remedy) -> Remedy:
+    """Both corpora with a new name for each word that is rare, or missing, in training."""
+    counts = given.train.column("word").counts()
 
+    def renamed(corpus: Corpus) -> Corpus:
+        words = corpus.column("word").map(lambda w: w if counts[w] >= RARE_BELOW else rename(w))
+        return corpus.with_columns(word=words)
 
-def one_class(word: str) -> str:
-    """The same name for every word."""
-    return "⟨UNK⟩"
+    return Remedy(renamed(given.train), renamed(given.dev), given.templates)
 
 
 def spelling_class(word: str) -> str:
@@ -36,21 +37,26 @@ def spelling_class(word: str) -> str:
 
 
 def with_spelling(templates: Sequence[str]) -> tuple[str, ...]:
-    """The templates, and three more for each word that they look at."""
-    places = [place for place in ("s1", "s0", "b0") if f"{place}.word" in templates]
+    """The templates, and three more for each word that they read."""
+    words = [atom for each in templates for atom in atoms_of(each) if ".word" in atom]
     parts = ["prefix2", "suffix3", "shape"]
-    return (*templates, *(f"{place}.{part}" for place in places for part in parts))
+    return extended(templates, [w.replace("word", p) for w in words for p in parts])
+
+
+def usual_case(train: Corpus) -> Callable[[str], str]:
+    """A function that gives a word the capitals that it most often has in training."""
+    rarest_first = reversed(train.column("word").counts().most_common())
+    usual = {word.casefold(): word for word, _ in rarest_first}
+    return lambda word: usual.get(word.casefold(), word)
 
 
 def remedies(train: Corpus, dev: Corpus, templates: Sequence[str]) -> dict[str, Remedy]:
-    """Each remedy by name, simplest first. Only `train` decides which words are rare."""
-
-    def renaming(rename: Callable[[str], str]) -> Remedy:
-        new_train, new_dev = (rename_rare(corpus, train, rename) for corpus in (train, dev))
-        return Remedy(new_train, new_dev, tuple(templates))
-
+    """Each remedy by name, simplest first."""
+    given = Remedy(train, dev, tuple(templates))
+    spelt = Remedy(train, dev, with_spelling(templates))
     return {
-        "one UNK": renaming(one_class),
-        "spelling classes": renaming(spelling_class),
-        "spelling components": Remedy(train, dev, with_spelling(templates)),
+        "one UNK": rename_rare(lambda word: "⟨UNK⟩", given),
+        "spelling classes": rename_rare(spelling_class, given),
+        "spelling components": spelt,
+        "spelling and case": rename_rare(usual_case(train), spelt),
     }

@@ -1,17 +1,13 @@
 """What the chapters share: their example sentences, and what they must say of a treebank."""
 
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from hw4 import oracle
 from hw4.corpora.corpus import Corpus
-from hw4.maxent.templates import BIAS, ROOT, atoms_of
-from hw4.parsing.states import FLOOR, START, States, empty_states
+from hw4.maxent.templates import BIAS, RESERVED, ROOT_CODE, atoms_of
 from hw4.report.wording import percent
-from hw4.system.arrays import Bools, Ints
-from hw4.transitions import ACTIONS, SHIFT, apply, arc, begin, is_legal
 from hw4.treebanks import Treebank
 
 IDEAL_LENGTH = 6
@@ -44,6 +40,16 @@ def sentences(treebank: Treebank) -> Corpus:
     return corpus[np.argsort(abs(corpus.lengths - IDEAL_LENGTH), kind="stable")[:MOST]]
 
 
+def as_lists(corpus: Corpus) -> list[tuple[list[tuple[str, str]], dict[int, int]]]:
+    """Each sentence's (word, tag) pairs, with ROOT's first, and each word's head by number."""
+    words = list(zip(corpus.column("word").strings(), corpus.column("tag").strings(), strict=True))
+    root, heads = (RESERVED[ROOT_CODE],) * 2, corpus.heads.tolist()
+    return [
+        ([root, *words[first:end]], dict(enumerate(heads[first:end], 1)))
+        for first, end in pairwise(corpus.offsets)
+    ]
+
+
 def is_tagged(treebank: Treebank) -> bool:
     """Whether the training set has tags to tell apart."""
     return len(treebank.train.column("tag").counts()) > 1
@@ -65,44 +71,8 @@ def caution(treebank: Treebank) -> str:
     return ""
 
 
-def steps(sentence: Corpus, actions: Ints) -> pd.DataFrame:
-    """The stack and the buffer before each of one sentence's actions, and the arc that it adds."""
-    words = {ROOT: "ROOT", **dict(enumerate(sentence.column("word").strings()))}
-    states, rows = _replayed(sentence, actions), []
-    for state, action in enumerate(actions.tolist(), START):
-        stack = [words[word] for word in _stack(states, state)][::-1]
-        buffer = [words[word] for word in range(states[state]["next"], sentence.size)]
-        joined = [] if action == SHIFT else [words[word] for word in arc(states, state + 1)]
-        rows.append([" ".join(stack), " ".join(buffer), ACTIONS[action], " → ".join(joined)])
-    numbers = pd.RangeIndex(1, len(rows) + 1, name="step")
-    return pd.DataFrame(rows, numbers, ["stack", "buffer", "action", "new arc"])
-
-
 def component(template: str) -> str:
     """A template as the report names it: "s0 word" for "s0.word"."""
     if template == BIAS:
         return "action alone"
     return " and ".join(atom.replace(".", " ") for atom in atoms_of(template))
-
-
-def legal(sentence: Corpus, actions: Ints) -> Bools:
-    """Which actions were allowed before each of one sentence's actions."""
-    states, steps = _replayed(sentence, actions), range(START, START + len(actions))
-    return np.array(
-        [[is_legal(states, s, y, sentence.size) for y in range(len(ACTIONS))] for s in steps]
-    )
-
-
-def _replayed(sentence: Corpus, actions: Ints) -> States:
-    states = empty_states(sentence.offsets)
-    begin(states, 0)
-    for state, action in enumerate(actions.tolist(), START):
-        apply(states, state, action, state + 1)
-    return states
-
-
-def _stack(states: States, state: int) -> Iterator[int]:
-    """The words on the stack, from the top down."""
-    while state != FLOOR:
-        yield int(states[state]["top"])
-        state = states[state]["below"]

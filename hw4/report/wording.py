@@ -1,8 +1,9 @@
-"""Numbers and treebank text as Markdown that JupyterLab, a git host and pandoc all read alike."""
+"""Numbers and treebank text as Markdown that JupyterLab, a git host and the report read alike."""
 
 import math
 import re
 import string
+import unicodedata
 from collections.abc import Iterable
 from numbers import Real
 
@@ -25,9 +26,15 @@ def printable(value: object) -> str:
     return str(value).translate(_PICTURES)
 
 
+def isolated(word: str) -> str:
+    """The word, fenced off if it is written from right to left, so that its neighbours stay put."""
+    right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in word)
+    return f"\u2068{word}\u2069" if right_to_left else word
+
+
 def text(value: object) -> Markdown:
     """Markdown that reads exactly as `value` does, whatever characters it has."""
-    escaped = _PUNCTUATION.sub(r"\\\g<0>", printable(value))
+    escaped = _PUNCTUATION.sub(r"\\\g<0>", isolated(printable(value)))
     escaped = re.sub(r"[^\S ]", lambda space: f"&#{ord(space[0])};", escaped)
     # JupyterLab finds dollars after the backslashes are gone, but not across elements.
     return Markdown(escaped.replace(r"\$", r"<span>\$</span>"))
@@ -91,22 +98,10 @@ def percent(value: float | Estimate, digits: int = 1) -> str:
 
 
 def verdict(gain: Estimate) -> str:
-    """What a paired comparison shows, to follow "is" or "does".
-
-    One of "better by 0.8 points (95% interval 0.4 to 1.2)", "worse by 0.8 points (…)" and
-    "not clearly different (+0.1 points, 95% interval −0.2 to +0.4)".
-    """
+    """What a paired comparison shows, to follow "is" or "does": "better by 0.8 points"."""
     if math.isnan(gain.value):
-        return "not measurable (there are no cases to compare)"
-    # An interval that only just clears zero must not seem to touch it.
-    digits = 2 if 0 < min(abs(gain.low), abs(gain.high)) < 0.0005 else 1
+        return "not measurable"
     if gain.low <= 0 <= gain.high:
-        size, low, high = (
-            points(x, digits, signed=True) for x in (gain.value, gain.low, gain.high)
-        )
-        return f"not clearly different ({size} points, 95% interval {low} to {high})"
-    near, far = sorted([abs(gain.low), abs(gain.high)])
-    size, low, high = (points(x, digits) for x in (abs(gain.value), near, far))
-    return (
-        f"{'better' if gain.low > 0 else 'worse'} by {size} points (95% interval {low} to {high})"
-    )
+        return "not clearly different"
+    size = points(abs(gain.value), 2 if abs(gain.value) < 0.0005 else 1)
+    return f"{'better' if gain.low > 0 else 'worse'} by {size} points"

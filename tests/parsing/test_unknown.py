@@ -13,7 +13,7 @@ def words(corpus):
 def test_only_the_training_counts_decide_what_is_rare():
     train = Corpus.of([["often"] * unknown.RARE_BELOW, ["seldom"] * (unknown.RARE_BELOW - 1)])
     dev = Corpus.of([["often", "seldom"], ["new"] * unknown.RARE_BELOW])
-    renamed = unknown.rename_rare(dev, train, str.upper)
+    renamed = unknown.rename_rare(str.upper, unknown.Remedy(train, dev, ())).dev
     assert words(renamed) == ["often", "SELDOM", *["NEW"] * unknown.RARE_BELOW]
     assert renamed.column("form").strings().tolist() == words(dev)
 
@@ -38,7 +38,21 @@ def test_spelling_is_added_only_for_the_words_in_the_context():
     assert templates == ("bias", "s0.word", "b0.tag", "s0.prefix2", "s0.suffix3", "s0.shape")
 
 
-@pytest.mark.parametrize("name", ["one UNK", "spelling classes", "spelling components"])
+def test_spelling_follows_any_word_and_is_never_added_twice():
+    templates = unknown.with_spelling(["b1.word+s0.tag", "b1.shape"])
+    assert templates == ("b1.word+s0.tag", "b1.shape", "b1.prefix2", "b1.suffix3")
+
+
+def test_only_a_rare_word_backs_off_to_its_commonest_case():
+    train = Corpus.of([["us"] * 9, ["US"] * unknown.RARE_BELOW, ["Paris", "Paris", "PARIS"]])
+    dev = Corpus.of([["Us", "US", "paris", "PARIS", "Wug"]])
+    remedy = unknown.remedies(train, dev, assignment.TEMPLATES)["spelling and case"]
+    assert words(remedy.dev) == ["us", "US", "Paris", "Paris", "Wug"]
+
+
+@pytest.mark.parametrize(
+    "name", ["one UNK", "spelling classes", "spelling components", "spelling and case"]
+)
 def test_each_remedy_gives_unseen_words_a_say(twt, name):
     def weights_at_s0(remedy, chosen):
         model = assignment.train(remedy.train, remedy.templates).model
@@ -53,3 +67,8 @@ def test_each_remedy_gives_unseen_words_a_say(twt, name):
     assert not any(weights_at_s0(unknown.Remedy(train, dev, templates), unseen))
     heard = weights_at_s0(unknown.remedies(train, dev, templates)[name], unseen)
     assert sum(heard) > len(unseen) / 2
+
+
+def test_a_joined_template_is_not_added_again_in_another_order():
+    templates = assignment.extended(["s0.tag + s1.tag"], ["s1.tag+s0.tag", "s2.tag"], ["s2.tag"])
+    assert templates == ("s0.tag + s1.tag", "s2.tag")

@@ -9,13 +9,12 @@ def texts(corpus):
     return {" ".join(each.column("word").strings()) for each in corpus}
 
 
-def test_the_steps_of_a_tiny_derivation():
-    sentence = Corpus.of([["Dogs", "bark"]], [[2, 0]])
-    assert examples.steps(sentence, oracle.derivations(sentence)).to_numpy().tolist() == [
-        ["ROOT", "Dogs bark", "SHIFT", ""],
-        ["ROOT Dogs", "bark", "SHIFT", ""],
-        ["ROOT Dogs bark", "", "LEFT", "bark → Dogs"],
-        ["ROOT bark", "", "RIGHT", "ROOT → bark"],
+def test_sentences_as_lists_count_their_words_from_one():
+    corpus = Corpus.of([["Dogs", "bark"], ["Go"]], [[2, 0], [0]], xpos=[["NNS", "VBP"], ["VB"]])
+    root = ("⟨root⟩", "⟨root⟩")
+    assert examples.as_lists(corpus) == [
+        ([root, ("Dogs", "NNS"), ("bark", "VBP")], {1: 2, 2: 0}),
+        ([root, ("Go", "VB")], {1: 0}),
     ]
 
 

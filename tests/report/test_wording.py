@@ -26,16 +26,22 @@ def test_numbers_get_sensible_digits(value, printed):
 @pytest.mark.parametrize(
     ("gain", "words"),
     [
-        ((0.008, 0.004, 0.012), "better by 0.8 points (95% interval 0.4 to 1.2)"),
-        ((-0.008, -0.012, -0.004), "worse by 0.8 points (95% interval 0.4 to 1.2)"),
-        ((0.002, 0.0002, 0.004), "better by 0.20 points (95% interval 0.02 to 0.40)"),
-        ((0.001, -0.002, 0.004), "not clearly different (+0.1 points, 95% interval −0.2 to +0.4)"),
-        ((0, 0, 0), "not clearly different (0.0 points, 95% interval 0.0 to 0.0)"),
-        ((math.nan,) * 3, "not measurable (there are no cases to compare)"),
+        ((0.008, 0.004, 0.012), "better by 0.8 points"),
+        ((-0.008, -0.012, -0.004), "worse by 0.8 points"),
+        ((0.0004, 0.0002, 0.0006), "better by 0.04 points"),
+        ((0.001, -0.002, 0.004), "not clearly different"),
+        ((0, 0, 0), "not clearly different"),
+        ((math.nan,) * 3, "not measurable"),
     ],
 )
 def test_the_interval_decides_the_verdict(gain, words):
     assert wording.verdict(Estimate(*gain)) == words
+
+
+@pytest.mark.parametrize("word", ["כלב", "ئىت"])
+def test_only_right_to_left_words_are_isolated(word):
+    assert wording.text(word) == f"\u2068{word}\u2069"
+    assert wording.text("köpek") == "köpek"
 
 
 def test_a_count_agrees_with_its_noun():
