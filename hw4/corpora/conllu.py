@@ -2,23 +2,30 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from hw4.corpora.corpus import BLANK, NO_HEAD, Column, Corpus
 from hw4.corpora.scanning import Spans, Table, interleave
-from hw4.corpora.sentences import DEPREL, DEPS, ID, LEMMA, Batch
+from hw4.corpora.sentences import DEPS, ID, LEMMA, MISC, batches
 from hw4.system import files
-from hw4.system.arrays import Ints
 from hw4.system.errors import Hw4Error
 
-BATCH_BYTES = 2_000_000
-MAX_SENTENCE_BYTES = 16_000_000
+CONFIDENCE = {"tag": "TagProb", "head": "HeadProb"}  # their names in MISC
 
-_EMPTY_NODE = re.compile(rb"\n *[0-9]+\.[^\n]*")
+_REWRITTEN = ["lemma", "upos", "xpos", "feats", "head", "label"]
+_TOKEN = re.compile(rb"^([0-9]+)(?:-([0-9]+))?\t([^\t]*)\t(.*)", re.MULTILINE)
+_EMPTY_NODE = re.compile(rb"\n[0-9]++\..*")
+_RANGE = re.compile(rb"\n[0-9]++-")
+_COMMENTS = re.compile(rb"(?:#.*\n)*+")
+_SENT_ID = re.compile(rb"^#\s*sent_id\s*= *", re.MULTILINE)
+_TEXT = re.compile(rb"^#\s*text\s*=", re.MULTILINE)
+_GLUED = b"SpaceAfter=No"
 
 
 def read(path: str | Path) -> Corpus:
@@ -29,46 +36,56 @@ def read(path: str | Path) -> Corpus:
 def loads(data: bytes | str, name: str = "<text>") -> Corpus:
     """The sentences in a file's contents. Messages call it `name`."""
     encoded = data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    return concatenate(_batches(files.utf8_pieces(io.BytesIO(encoded), name), name))
+    return concatenate(batches(files.utf8_pieces(io.BytesIO(encoded), name), name))
 
 
 def stream(path: str | Path) -> Iterator[Corpus]:
     """What `read` gives, in batches of about two megabytes. No batch is empty."""
-    return _batches(files.read_utf8(path), files.name_of(path))
+    return batches(files.read_utf8(path), files.name_of(path))
 
 
-def dumps(corpus: Corpus, *, parsed: bool = False) -> bytes:
+def dumps(corpus: Corpus, *, parsed: bool = False, confidence: bool = False) -> bytes:
     """The corpus as CoNLL-U: the lines that were read, with its present annotations and heads.
 
-    `parsed` says that the trees are new, so the old enhanced graph (DEPS, empty nodes) is dropped.
+    `parsed` says that the trees are new: what described the old ones (DEPS, empty nodes and
+    probabilities) is dropped, and each sentence gets a `sent_id` and a `text` if it has none.
+    `confidence` then puts the corpus's own probabilities in MISC.
     """
-    if not len(corpus):
-        return b""
-    text = b"".join([block.rstrip(b"\n") + b"\n\n" for block in _blocks(corpus)])
-    if parsed:
-        text = _EMPTY_NODE.sub(b"", b"\n" + text)[1:]
-    table = Table(text)
-    nodes = np.flatnonzero((table.widths > 1) & (table.initials != ord("#")))
-    words = nodes[table.field(ID, nodes).column().map(_kind_of_node).isin(["word"])]
-    if len(words) != corpus.size or (table.widths[words] != 10).any():
-        raise Hw4Error("the corpus's words do not match its CoNLL-U lines")
-    resumes = np.append(0, table.field(DEPS if parsed else DEPREL, words).ends)
-    parts = [
-        Spans(text, resumes[:-1], table.field(LEMMA, words).starts),
-        *(_fields(corpus.columns[name], "\t") for name in ("lemma", "upos", "xpos", "feats")),
-        _fields(_numerals(corpus.heads), "\t"),
-        _fields(corpus.columns["label"], "\t_" if parsed else ""),
-    ]
-    return interleave(parts) + text[resumes[-1] :]
+    return b"".join(_dumped([corpus], parsed, confidence))
 
 
-def write(corpus: Corpus | Iterable[Corpus], path: str | Path, *, parsed: bool = False) -> None:
-    """Write a corpus, or batches as they come. A failure leaves the file as it was.
+def write(
+    corpus: Corpus | Iterable[Corpus],
+    path: str | Path,
+    *,
+    parsed: bool = False,
+    confidence: bool = False,
+) -> None:
+    """Write what `dumps` gives, for a corpus or batches. A failure leaves the file as it was.
 
     A name that ends in .gz is gzipped, and "-" is standard output.
     """
-    batches = [corpus] if isinstance(corpus, Corpus) else corpus
-    files.write_pieces((dumps(batch, parsed=parsed) for batch in batches), path)
+    parts = [corpus] if isinstance(corpus, Corpus) else corpus
+    files.write_pieces(_dumped(parts, parsed, confidence), path)
+
+
+def documents(sources: Iterable[tuple[str, Iterable[Corpus]]]) -> Iterator[Corpus]:
+    """Several files' batches as one stream: each file opens a document and prefixes its IDs."""
+    names = Counter[str]()
+    for path, parts in sources:
+        stem = Path(str(path).removesuffix(".gz")).stem
+        stem = re.sub(r"[\s:~\\<>]+", "-", stem).strip("-") or "stdin"
+        names[stem] += 1
+        name, count = f"{stem}~{names[stem]}".removesuffix("~1").encode(errors="replace"), 0
+        for part, following in pairwise(chain(filter(len, parts), [Corpus.of([])])):
+            prefixed = rb"\g<0>%s:" % name
+            blocks = [_SENT_ID.sub(prefixed, block, 1) for block in _identified(part, count)]
+            if not count and not re.search(rb"(?m)^#\s*newdoc\b", blocks[0]):
+                blocks[0] = b"# newdoc id = %s\n%s" % (name, blocks[0])
+            if not len(following):
+                blocks[-1] = _with_final_space(blocks[-1])
+            count += len(part)
+            yield replace(part, blocks=blocks)
 
 
 def concatenate(corpora: Iterable[Corpus]) -> Corpus:
@@ -101,47 +118,94 @@ def comments(corpus: Corpus, key: str) -> list[str | None]:
     return [(match[1] or "").strip() if match else None for match in matches]
 
 
-def _batches(pieces: Iterable[bytes], name: str) -> Iterator[Corpus]:
-    pending, line, width = b"", 1, 0
-    fresh: list[bytes] = []
-    for piece in chain(pieces, [b""]):
-        last = not piece
-        fresh.append(piece or b"\n")
-        if not last and sum(map(len, fresh)) < BATCH_BYTES:
-            continue
-        pending, fresh = b"".join([pending, *fresh]), []
-        batch = Batch(pending[: pending.rfind(b"\n") + 1], name, line, width)
-        corpus, lines = batch.sentences(last=last)
-        if lines:
-            pending = pending[batch.table.lines.ends[lines - 1] + 1 :]
-            line, width = line + lines, batch.width
-            yield corpus
-        if last:
-            return
-        if len(pending) > MAX_SENTENCE_BYTES:
-            raise Hw4Error(f"{name}:{line}: no sentence ends in {MAX_SENTENCE_BYTES:,} bytes")
+def _dumped(parts: Iterable[Corpus], parsed: bool, confidence: bool) -> Iterator[bytes]:
+    count = 0
+    for corpus in filter(len, parts):
+        blocks = _identified(corpus, count) if parsed else _blocks(corpus)
+        count += len(corpus)
+        text = b"".join([b"\n%s\n" % block.rstrip(b"\n") for block in blocks]) + b"\n"
+        text = (_EMPTY_NODE.sub(b"", text) if parsed else text)[1:]
+        table = Table(text)
+        ids = table.column(ID, table.nodes)
+        words = table.nodes[ids.isin(filter(str.isdigit, ids.values))]
+        if len(words) != corpus.size or (table.widths[words] != 10).any():
+            raise Hw4Error("the corpus's words do not match its CoNLL-U lines")
+        numerals = [BLANK, *map(str, range(corpus.heads.max() + 1))]
+        columns = {**corpus.columns, "head": Column(corpus.heads - NO_HEAD, numerals)}
+        cells = [Spans.of(_writable(columns[name]), "\t") for name in _REWRITTEN]
+        resumes = table.cells(DEPS, words).starts
+        if parsed:
+            cells += _last_cells(table.column(MISC, words), corpus, confidence)
+            resumes = table.cells(MISC, words).ends
+        kept = Spans(table.text, np.append(0, resumes[:-1]), table.cells(LEMMA, words).starts)
+        yield interleave(kept, *cells) + text[resumes[-1] :]
 
 
-def _kind_of_node(node_id: str) -> str:
-    return "word" if node_id.strip().isdigit() else "other"
+def _last_cells(misc: Column, corpus: Corpus, confidence: bool) -> Iterator[Spans]:
+    """A blank DEPS, and MISC with the corpus's probabilities, or none, in place of older ones."""
+    keys = [key for key in CONFIDENCE if confidence and key in corpus.probabilities]
+    stale = tuple(f"{name}=" for name in CONFIDENCE.values())
+
+    def kept(cell: str) -> str:
+        parts = [part for part in cell.split("|") if part != BLANK and not part.startswith(stale)]
+        return "_\t" + ("|".join([*parts, ""]) if keys else "|".join(parts) or BLANK)
+
+    yield Spans.of(misc.map(kept), "")
+    for key in keys:
+        thousandths = np.rint(1000 * corpus.probabilities[key].clip(0, 1)).astype(np.int32)
+        chances = [f"{CONFIDENCE[key]}={number / 1000:.3f}" for number in range(1001)]
+        yield Spans.of(Column(thousandths, chances), "|" * (key != keys[-1]))
+
+
+def _identified(corpus: Corpus, count: int) -> Iterator[bytes]:
+    """The blocks with any missing `text`, and any missing `sent_id` numbered on from `count`."""
+    pairs = zip(_blocks(corpus), words_of(corpus), strict=True)
+    for number, (block, words) in enumerate(pairs, count + 1):
+        nodes = _COMMENTS.sub(b"", block, 1)
+        header = block[: len(block) - len(nodes)]
+        if not _SENT_ID.search(header):
+            header += b"# sent_id = %d\n" % number
+        if not _TEXT.search(header):
+            is_spaced = _GLUED not in nodes and not _RANGE.search(b"\n" + nodes)
+            header += b"# text = %s\n" % (" ".join(words).encode() if is_spaced else _text(nodes))
+        yield header + nodes
+
+
+def _text(nodes: bytes) -> bytes:
+    text, done = list[bytes](), 0
+    for first, last, form, rest in _TOKEN.findall(nodes):
+        if int(first) > done:
+            text += form, b" " * (_GLUED not in rest)
+            done = int(last or first)
+    return b"".join(text[:-1])
+
+
+def _with_final_space(block: bytes) -> bytes:
+    """The sentence with no SpaceAfter=No at its end, which UD forbids before a new document."""
+    tokens = list(_TOKEN.finditer(block))
+    last = next(token for token in tokens if int(token[2] or token[1]) == int(tokens[-1][1]))
+    before, _, misc = block[: last.end()].rpartition(b"\t")
+    kept = b"|".join(part for part in misc.split(b"|") if part != _GLUED)
+    return b"%s\t%s%s" % (before, kept or b"_", block[last.end() :])
 
 
 def _blocks(corpus: Corpus) -> Sequence[bytes]:
     """Each sentence's lines as they were read, or else with only ID and FORM filled in."""
     if corpus.blocks is not None:
         return corpus.blocks
-    ids = _fields(_numerals(corpus.positions), "\t")
-    forms = _fields(corpus.columns["form"], "\t_" * 8 + "\n")
-    bounds = np.append(0, np.cumsum(ids.sizes + forms.sizes))[corpus.offsets]
-    return Spans(interleave([ids, forms]), bounds[:-1], bounds[1:]).pieces()
+    _writable(corpus.columns["form"])
+    line = ("{}\t{}" + "\t_" * 8 + "\n").format
+    return ["".join(map(line, range(1, len(s) + 1), s)).encode() for s in words_of(corpus)]
 
 
-def _fields(column: Column, ending: str) -> Spans:
+def words_of(corpus: Corpus, column: str = "form") -> list[list[str]]:
+    """Each sentence as a list of its words' values."""
+    words = corpus.column(column).strings().tolist()
+    return [words[start:end] for start, end in pairwise(corpus.offsets.tolist())]
+
+
+def _writable(column: Column) -> Column:
     unfit = column.isin(value for value in column.values if not re.fullmatch("[^\t\n\r]+", value))
     if unfit.any():
         raise Hw4Error(f"{column.strings()[unfit][0]!r} cannot be written as a CoNLL-U field")
-    return Spans.of(column, ending)
-
-
-def _numerals(numbers: Ints) -> Column:
-    return Column(numbers - NO_HEAD, [BLANK, *map(str, range(numbers.max() + 1))])
+    return column

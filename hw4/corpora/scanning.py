@@ -1,120 +1,76 @@
-"""Tab-separated text, cut up and put together without a Python object for each field."""
+"""Tab-separated text, cut up and put together without a Python object for each cell."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hw4.corpora.corpus import Column
-from hw4.system.arrays import Bools, Ints
+from hw4.system.arrays import Ints
 from hw4.system.jit import kernel
 
 Bytes: TypeAlias = NDArray[np.uint8]
+TAB, NEWLINE, SPACE, HASH = b"\t\n #"
 
-TAB, NEWLINE = b"\t\n"
 
-
-@dataclass(frozen=True)
-class Spans:
+class Spans(NamedTuple):
     """Pieces of a UTF-8 text: piece i is `text[starts[i]:ends[i]]`."""
 
-    text: bytes
+    text: Bytes
     starts: Ints
     ends: Ints
 
     @classmethod
-    def of(cls, column: Column, ending: str = "") -> "Spans":
+    def of(cls, column: Column, ending: str) -> "Spans":
         """The column's strings, each followed by `ending`."""
         values = [(value + ending).encode() for value in column.values]
-        bounds = np.cumsum([0, *map(len, values)])
-        return cls(b"".join(values), bounds[column.ids], bounds[column.ids + 1])
-
-    def __getitem__(self, pieces: Ints | Bools | slice) -> "Spans":
-        return Spans(self.text, self.starts[pieces], self.ends[pieces])
-
-    @property
-    def sizes(self) -> Ints:
-        """The number of bytes in each piece."""
-        return self.ends - self.starts
-
-    @property
-    def finals(self) -> Bytes:
-        """The last byte of each piece that has one."""
-        return _array(self.text)[self.ends - 1]
-
-    def pieces(self) -> list[bytes]:
-        """Each piece's bytes."""
-        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-        return [self.text[start:end] for start, end in bounds]
-
-    def column(self) -> Column:
-        """The pieces, which hold no newline, as strings. Each distinct one is decoded once."""
-        size = len(self.starts)
-        slots = np.full(2 << size.bit_length(), -1, np.int32)
-        ids, firsts = np.empty(size, np.int32), np.empty(size, np.int32)
-        count = _number(_array(self.text), self.starts, self.ends, slots, ids, firsts)
-        newlines = Spans.of(Column.repeated("\n", count))
-        return Column(ids, interleave([self[firsts[:count]], newlines]).decode().split("\n")[:-1])
+        bounds, text = np.cumsum([0, *map(len, values)]), np.frombuffer(b"".join(values), np.uint8)
+        return cls(text, bounds[column.ids], bounds[column.ids + 1])
 
 
 class Table:
-    """The lines of a text that ends in a newline, and their tab-separated fields."""
+    """The lines of a text that ends in a newline, and their tab-separated cells."""
 
     def __init__(self, text: bytes) -> None:
-        array = _array(text)
-        lines = np.count_nonzero(array == NEWLINE)
-        position: type[np.integer] = np.int32 if len(text) < 2**31 else np.int64
-        # Counting through the whole text, field f starts at `_starts[f]`.
-        self._starts = np.zeros(lines + np.count_nonzero(array == TAB) + 1, position)
-        first_fields = np.zeros(lines + 1, np.int64)
-        _find_fields(array, self._starts[1:], first_fields[1:])
-        self._first_fields = first_fields[:-1]
-        bounds = self._starts[first_fields]
-        self.text = text
-        self.lines = Spans(text, bounds[:-1], bounds[1:] - 1)
-        self.widths = np.diff(first_fields)
-        self.initials = array[bounds[:-1]]
+        self.text = array = np.frombuffer(text, np.uint8)
+        # Counting through the whole text, cell c lies between `edges[c]` and `edges[c + 1]`.
+        self.edges = np.append(-1, np.flatnonzero((array == TAB) | (array == NEWLINE)))
+        self.firsts = np.flatnonzero(array[self.edges] == NEWLINE)  # each line's first cell
+        self.starts, self.widths = self.edges[self.firsts] + 1, np.diff(self.firsts)
+        self.initials = array[self.starts[:-1]]
+        self.nodes = np.flatnonzero((self.initials != NEWLINE) & (self.initials != HASH))
 
-    def field(self, index: int, lines: Ints) -> Spans:
-        """One field, counted from 0, of lines that all have it."""
-        fields = self._first_fields[lines] + index
-        return Spans(self.text, self._starts.take(fields), self._starts[1:].take(fields) - 1)
+    def cells(self, place: int, lines: Ints) -> Spans:
+        """One cell, counted from 0, of lines that all have it."""
+        cells = self.firsts[lines] + place
+        return Spans(self.text, self.edges[cells] + 1, self.edges[cells + 1])
+
+    def column(self, place: int, lines: Ints) -> Column:
+        """Those cells as strings. Each distinct one is decoded once."""
+        text, starts, ends = self.cells(place, lines)
+        slots = np.full(2 << len(lines).bit_length(), -1, np.int32)
+        ids, firsts = np.empty(len(lines), np.int32), np.empty(len(lines), np.int32)
+        firsts = firsts[: _number(text, starts, ends, slots, ids, firsts)]
+        values = interleave(Spans(text, starts[firsts], ends[firsts] + 1))
+        return Column(ids, values.decode().replace("\n", "\t").split("\t")[:-1])
 
 
-def interleave(parts: Sequence[Spans]) -> bytes:
+def interleave(*parts: Spans) -> bytes:
     """The first piece of every part, then the second piece of every part, and so on."""
-    row_sizes = np.sum([part.sizes for part in parts], axis=0)
+    row_sizes = sum(part.ends - part.starts for part in parts)
     places = np.cumsum(row_sizes) - row_sizes
-    joined = np.empty(row_sizes.sum(), np.uint8)
+    joined = np.empty(np.sum(row_sizes), np.uint8)
     for part in parts:
-        _copy(_array(part.text), part.starts, part.ends, joined, places)
-        places += part.sizes
+        _copy(*part, joined, places)
     return joined.tobytes()
-
-
-def _array(text: bytes) -> Bytes:
-    return np.frombuffer(text, np.uint8)
-
-
-@kernel
-def _find_fields(text: Bytes, next_starts: Ints, next_firsts: Ints) -> None:
-    """Where the field after each one starts, and the first field of the line after each one."""
-    field = line = np.uint64(0)
-    for at in range(len(text)):  # writing every time is quicker than branching
-        next_starts[field] = at + 1
-        field += np.uint64((text[at] == TAB) | (text[at] == NEWLINE))
-        next_firsts[line] = field
-        line += np.uint64(text[at] == NEWLINE)
 
 
 @kernel
 def _copy(text: Bytes, starts: Ints, ends: Ints, joined: Bytes, places: Ints) -> None:
     for piece in range(len(starts)):
-        source, target = np.uint64(starts[piece]), np.uint64(places[piece])
-        for index in range(np.uint64(ends[piece] - starts[piece])):
-            joined[target + index] = text[source + index]
+        for at in range(starts[piece], ends[piece]):
+            joined[places[piece]] = text[at]
+            places[piece] += 1
 
 
 @kernel
@@ -125,14 +81,15 @@ def _number(text: Bytes, starts: Ints, ends: Ints, slots: Ints, ids: Ints, first
     """
     count, mask = 0, len(slots) - 1
     for piece in range(len(starts)):
-        string = text[starts[piece] : ends[piece]]
         code = 0
-        for byte in string:
-            code = (code ^ byte) * 0x2545F4914F6CDD1D
+        for at in range(starts[piece], ends[piece]):
+            code = (code ^ text[at]) * 0x2545F4914F6CDD1D
         slot = (code >> 32) & mask
         while slots[slot] >= 0:
-            other = firsts[slots[slot]]
-            if _equal(string, text[starts[other] : ends[other]]):
+            at, other = starts[piece], starts[firsts[slots[slot]]]
+            while at < ends[piece] and text[at] == text[other]:
+                at, other = at + 1, other + 1
+            if at == ends[piece] and other == ends[firsts[slots[slot]]]:
                 break
             slot = (slot + 1) & mask
         if slots[slot] < 0:
@@ -140,13 +97,3 @@ def _number(text: Bytes, starts: Ints, ends: Ints, slots: Ints, ids: Ints, first
             count += 1
         ids[piece] = slots[slot]
     return count
-
-
-@kernel
-def _equal(one: Bytes, other: Bytes) -> bool:
-    if len(one) != len(other):
-        return False
-    index = 0
-    while index < len(one) and one[index] == other[index]:
-        index += 1
-    return index == len(one)

@@ -1,177 +1,125 @@
-"""From the lines of a CoNLL-U, CoNLL-X or word/tag/head file to checked sentences."""
+"""From the text of a treebank file to checked sentences, some at a time."""
 
 import re
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, pairwise
 
 import numpy as np
 
-from hw4.corpora.corpus import ANNOTATIONS, BLANK, MAX_SENTENCE_WORDS, NO_HEAD, Column, Corpus
-from hw4.corpora.scanning import NEWLINE, Spans, Table
+from hw4.corpora.corpus import ANNOTATIONS, BLANK, MAX_SENTENCE_WORDS, NO_HEAD, Corpus
+from hw4.corpora.layouts import CONLLU, NODE_ID, Layout
+from hw4.corpora.scanning import NEWLINE, SPACE, TAB, Table
 from hw4.system.arrays import Bools, Ints
-from hw4.system.errors import Hw4Error
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
-_CONLL = {"id": ID, "form": FORM, "lemma": LEMMA, "upos": UPOS, "xpos": XPOS, "feats": FEATS}
-_CONLL |= {"head": HEAD, "label": DEPREL}
-_PLAIN = {"form": 0, "xpos": 1, "head": 2}
-# Where each format keeps its fields, by its number of columns.
-_LAYOUTS = {10: _CONLL, 8: _CONLL, 4: {**_PLAIN, "label": 3}, 3: _PLAIN}
+BATCH_BYTES = 2_000_000
+MAX_SENTENCE_BYTES = 16_000_000
 
-_NUMBER = re.compile("[0-9]{1,9}")
-_NODE_ID = re.compile(f"({_NUMBER.pattern})(?:([-.])({_NUMBER.pattern}))?")
+_COLUMNS = dict(zip(["form", *ANNOTATIONS], [FORM, LEMMA, UPOS, XPOS, FEATS, DEPREL], strict=True))
+_TO_LAST_BLANK_LINE = re.compile(rb"(?s:.*\n[ \t]*+\n)?")
+_OTHER_COLUMNS = re.compile(rb"global\.columns(?! = %s\n)" % " ".join(CONLLU).encode())
+_DIGITS = list(b"0123456789")
 _INVALID = -2
 
 
-class Batch:
-    """Whole lines of one file. Its nodes are the lines that are neither blank nor comments.
+def batches(pieces: Iterable[bytes], name: str) -> Iterator[Corpus]:
+    """The sentences in these pieces of UTF-8. Messages call the file `name`."""
+    layout, pending, held, line, comments = Layout(name), bytearray(), 0, 1, b""
+    for piece in chain(pieces, [b""]):
+        pending += piece or b"\n\n"
+        if piece and len(pending) < held + BATCH_BYTES:
+            continue
+        rest = _TO_LAST_BLANK_LINE.sub(b"", pending, 1)
+        text, pending, held = bytes(pending[: len(pending) - len(rest)]), bytearray(rest), len(rest)
+        if held > MAX_SENTENCE_BYTES:
+            raise layout.fault(line, f"no blank line ends a sentence in {held:,} bytes")
+        if not text:
+            continue
+        if not _is_clean(text, table := Table(text), layout):
+            lines = enumerate(text.decode().split("\n")[:-1], line)
+            text = "".join([f"{layout.tidied(raw, at)}\n" for at, raw in lines]).encode()
+            table = Table(text)
+        corpus, lasts = _sentences(table, line, layout)
+        # A sentence's lines start where the last one's end, so that no comment between is lost.
+        blocks = [text[a:b] for a, b in pairwise([0, *table.starts[lasts + 1].tolist(), len(text)])]
+        blocks[0] = comments + blocks[0]
+        *blocks, comments = (re.sub(b"\n\n+", b"\n", block.lstrip(b"\n")) for block in blocks)
+        line += len(table.widths)
+        if blocks:
+            yield replace(corpus, blocks=blocks)
+    layout.close()
 
-    `width` is the file's number of columns, or 0 to take it from the first node.
-    """
 
-    def __init__(self, text: bytes, name: str, first_line: int, width: int) -> None:
-        self.table = table = Table(text)
-        self.name, self.first_line = name, first_line
-        self.blank = table.initials <= ord(" ")
-        self.blank[self.blank] = [not line.strip() for line in table.lines[self.blank].pieces()]
-        self.comment = table.initials == ord("#")
-        widths = table.widths[~self.blank & ~self.comment]
-        self.width = width or (int(widths[0]) if len(widths) else len(_PLAIN))
-        self.layout = _LAYOUTS.get(self.width, _CONLL)
-        if "id" not in self.layout:  # here a line may begin with the word "#"
-            self.comment &= table.widths != self.width
-        self.nodes = np.flatnonzero(~self.blank & ~self.comment)
+def _is_clean(text: bytes, table: Table, layout: Layout) -> bool:
+    """Whether `layout` would leave every line as it is, which is far quicker to see than to do."""
+    array, nodes, edges = table.text, table.nodes, table.edges[1:]
+    tabs = edges[array[edges] == TAB]
+    if len(tabs) != 9 * len(nodes) or (table.widths[nodes] != 10).any():
+        return False
+    _, starts, ends = table.cells(DEPS, nodes)
+    has_bare_quotes = layout.bare_quotes or b'\t"\t' in text
+    if (
+        (layout.titles or layout.names not in ([], CONLLU) or _OTHER_COLUMNS.search(text))
+        or (array[np.concatenate([tabs - 1, tabs + 1, table.starts[nodes + 1] - 2])] <= SPACE).any()
+        or not np.isin(table.initials[nodes], _DIGITS).all()
+        or np.isin(array[ends - 1][ends - starts < 4], _DIGITS).any()  # a head, as in CoNLL-X
+        or (b'"' in text and not has_bare_quotes)
+    ):
+        return False
+    if len(nodes) and not layout.names:
+        layout.names, layout.width = CONLLU, 10
+    layout.bare_quotes = has_bare_quotes
+    return True
 
-    def sentences(self, *, last: bool) -> tuple[Corpus, int]:
-        """The whole sentences, and how many lines they take. Unless `last`, more lines follow."""
-        self._check_widths()
-        is_word, opens, reach = self._find_sentences()
-        sentence = np.cumsum(opens) - 1
-        lengths = np.bincount(sentence[is_word], minlength=opens.sum())
-        too_long = f"this sentence has over {MAX_SENTENCE_WORDS:,} words; are blank lines missing?"
-        self._refuse(self.nodes[opens], lengths > MAX_SENTENCE_WORDS, lambda _: too_long)
-        if not last:  # the final sentence may go on in the next batch
-            lengths = lengths[:-1]
-        whole = slice(np.searchsorted(sentence, len(lengths)))
-        nodes, sentence = self.nodes[whole], sentence[whole]
-        beyond = reach[whole] > lengths[sentence]
-        self._refuse(nodes, beyond, lambda _: "this line's ID names a word that is not there")
 
-        words = nodes[is_word[whole]]
-        form = self.table.field(self.layout["form"], words)
-        self._refuse(words, form.sizes == 0, lambda _: "the word is empty")
-        columns = {name: self._column(name, words) for name in ANNOTATIONS}
-        corpus = Corpus(
-            np.append(0, np.cumsum(lengths)),
-            {"form": form.column(), **columns},
-            self._heads(words),
-            self._blocks(nodes, sentence) if "id" in self.layout else None,
-        )
-        self._check_trees(corpus, words)
-        return corpus, int(nodes[-1]) + 1 if len(nodes) else 0
+def _sentences(table: Table, first_line: int, layout: Layout) -> tuple[Corpus, Ints]:
+    """The sentences in lines of CoNLL-U, and the last line of each."""
 
-    def _refuse(self, lines: Ints, wrong: Bools, cause: Callable[[int], str]) -> None:
-        """Fail at the first of `lines` that is wrong. `cause` gets its index among them."""
+    def refuse(lines: Ints, wrong: Bools, cause: Callable[[int], str]) -> None:
         if wrong.any():
-            index = int(wrong.argmax())
-            raise Hw4Error(f"{self.name}:{self.first_line + lines[index]}: {cause(index)}")
+            raise layout.fault(first_line + lines[wrong.argmax()], cause(int(wrong.argmax())))
 
-    def _column(self, name: str, lines: Ints) -> Column:
-        if name not in self.layout:
-            return Column.repeated(BLANK, len(lines))
-        column = self.table.field(self.layout[name], lines).column()
-        return column.map(lambda value: value.strip() or BLANK)
+    nodes = table.nodes
+    ids = table.column(ID, nodes)
+    parsed = np.array(list(map(_parse_id, ids.values)), np.int32).reshape(-1, 3)
+    following, is_word, reach = parsed[ids.ids].T
+    expected = np.roll(following + is_word, 1)
+    opens = np.diff(np.cumsum(table.initials == NEWLINE)[nodes], prepend=-1) > 0
+    opens |= (following == 1) & (expected > 1)  # the blank line is missing
+    expected[opens] = 1
+    refuse(
+        nodes,
+        following != expected,
+        lambda node: f"expected word {expected[node]}, found the ID {ids.strings()[node]!r}",
+    )
+    owners, words = np.cumsum(opens) - 1, nodes[is_word > 0]
+    sentence = owners[is_word > 0]
+    lengths = np.bincount(sentence, minlength=opens.sum())
+    too_long = f"this sentence has over {MAX_SENTENCE_WORDS:,} words; are blank lines missing?"
+    refuse(nodes[opens], lengths > MAX_SENTENCE_WORDS, lambda _: too_long)
+    refuse(nodes, reach > lengths[owners], lambda _: "this ID names a word that is not there")
 
-    def _check_widths(self) -> None:
-        widths, known = self.table.widths[self.nodes], self.width in _LAYOUTS
-        expected = self.width if known else "10 (CoNLL-U), 8 (CoNLL-X) or 3 (word, tag, head)"
-        hint = "; to parse running text, use --text" if self.width == 1 else ""
-        self._refuse(
-            self.nodes,
-            (widths != self.width) | (not known),
-            lambda node: (
-                f"columns must be separated by tabs: expected {expected}, found {widths[node]}"
-                + hint
-            ),
-        )
-
-    def _find_sentences(self) -> tuple[Bools, Bools, Ints]:
-        """For each node: is it a word, does it open a sentence, and how many words it implies."""
-        opens = np.diff(np.cumsum(self.blank)[self.nodes], prepend=-1) > 0
-        if "id" not in self.layout:
-            return np.ones_like(opens), opens, np.zeros_like(self.nodes)
-        ids = self._column("id", self.nodes)
-        parsed = np.array([_parse_id(value) for value in ids.values], np.int32).reshape(-1, 3)
-        next_word, words, reach = parsed[ids.ids].T
-        expected = np.roll(next_word + words, 1)
-        opens |= (next_word == 1) & (expected > 1)  # the blank line is missing
-        expected[opens] = 1
-        self._refuse(
-            self.nodes,
-            next_word != expected,
-            lambda node: f"expected word {expected[node]}, found the ID {ids.strings()[node]!r}",
-        )
-        return words > 0, opens, reach
-
-    def _heads(self, words: Ints) -> Ints:
-        column = self._column("head", words)
-        numbers = {value: int(value) for value in column.values if _NUMBER.fullmatch(value)}
-        heads = column.coded({BLANK: NO_HEAD, **numbers}, _INVALID)
-        self._refuse(
-            words,
-            heads == _INVALID,
-            lambda word: f"the head {column.strings()[word]!r} is not a word's number, 0 or _",
-        )
-        return heads
-
-    def _check_trees(self, corpus: Corpus, words: Ints) -> None:
-        heads, sentence = corpus.heads, corpus.sentence_ids
-        first, length = corpus.offsets[sentence], corpus.lengths[sentence]
-        self._refuse(
-            words,
-            heads > length,
-            lambda word: f"the head {heads[word]} is outside this {length[word]}-word sentence",
-        )
-        partial = (heads == NO_HEAD) & np.isin(sentence, sentence[heads != NO_HEAD])
-        self._refuse(words, partial, lambda _: "this word has no head, but others around it do")
-        # Each round climbs twice as far, so every word ends at a root or inside a cycle.
-        ancestor = np.where(heads > 0, first + heads - 1, np.arange(corpus.size))
-        for _ in range(int(length.max(initial=0)).bit_length()):
-            ancestor = ancestor[ancestor]
-        in_cycle = np.isin(np.arange(corpus.size), ancestor[heads[ancestor] > 0])
-        self._refuse(words, in_cycle, lambda _: "the heads form a cycle through this word")
-
-    def _blocks(self, nodes: Ints, sentence: Ints) -> list[bytes]:
-        """Each sentence as CoNLL-U: the comments that precede its last node, then its nodes."""
-        table = self.table
-        conll_x = nodes
-        if self.width > DEPS:  # CoNLL-X has a bare head where CoNLL-U has head:relation pairs
-            finals = table.field(DEPS, nodes).finals
-            suspects = nodes[(finals >= ord("0")) & (finals <= ord("9"))]
-            deps = table.field(DEPS, suspects).column()
-            conll_x = suspects[deps.isin(filter(str.isdigit, deps.values))]
-        ends = table.lines.ends + 1
-        ends[conll_x] = table.field(DEPREL, conll_x).ends
-
-        comments = np.flatnonzero(self.comment[: nodes.max(initial=0)])
-        owners = np.append(sentence[np.searchsorted(nodes, comments)], sentence)
-        order = np.argsort(owners, kind="stable")
-        lines, owners = np.append(comments, nodes)[order], owners[order]
-        starts, ends = table.lines.starts[lines], ends[lines]
-        # Lines that touch are taken as one run, which is usually the whole sentence.
-        closes = np.diff(owners, append=-1) != 0
-        lasts = np.flatnonzero(closes | (ends != np.roll(starts, -1)))
-        runs = Spans(table.text, starts[np.append(0, lasts + 1)[:-1]], ends[lasts])
-        pieces = runs.pieces()
-        for run in np.flatnonzero(runs.finals != NEWLINE).tolist():
-            pieces[run] += b"\t_\t_\n"
-        bounds = [0, *(np.flatnonzero(closes[lasts]) + 1).tolist()]
-        return [b"".join(pieces[first:end]) for first, end in pairwise(bounds)]
+    head, offsets, size = table.column(HEAD, words), np.append(0, np.cumsum(lengths)), len(words)
+    numbers = {value: int(value) for value in head.values if re.fullmatch("[0-9]{1,9}", value)}
+    heads, length = head.coded({BLANK: NO_HEAD, **numbers}, _INVALID), lengths[sentence]
+    refuse(words, heads == _INVALID, lambda w: f"the head {head.strings()[w]!r} is not a number")
+    refuse(words, heads > length, lambda w: f"the head {heads[w]} is outside this sentence")
+    partial = (heads == NO_HEAD) & np.isin(sentence, sentence[heads != NO_HEAD])
+    refuse(words, partial, lambda _: "this word has no head, but others around it do")
+    # Each round climbs twice as far, so every word ends at a root or inside a cycle.
+    ancestor = np.where(heads > 0, offsets[sentence] + heads - 1, np.arange(size))
+    for _ in range(int(length.max(initial=0)).bit_length()):
+        ancestor = ancestor[ancestor]
+    in_cycle = np.isin(np.arange(size), ancestor[heads[ancestor] > 0])
+    refuse(words, in_cycle, lambda _: "the heads form a cycle through this word")
+    columns = {name: table.column(place, words) for name, place in _COLUMNS.items()}
+    return Corpus(offsets, columns, heads), nodes[np.roll(opens, -1)]
 
 
 def _parse_id(text: str) -> tuple[int, int, int]:
     """The number of the first word from this node on, its own words, and the words it implies."""
-    match = _NODE_ID.fullmatch(text)
+    match = NODE_ID.fullmatch(text)
     if not match:
         return _INVALID, 0, 0
     number = int(match[1])

@@ -1,10 +1,10 @@
 """What makes annotated data useless, and what makes scores on it misleading."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
+from hw4.corpora.conllu import words_of
 from hw4.corpora.corpus import BLANK, NO_HEAD, Corpus
 from hw4.system.arrays import Bools
 from hw4.system.errors import Hw4Error
@@ -62,19 +62,14 @@ def _count(chosen: Bools) -> str:
 
 
 def _leak(train: Corpus, corpus: Corpus, name: str) -> Iterator[str]:
-    seen = set(_sentences(train))
-    repeated = np.array([sentence in seen for sentence in _sentences(corpus)])
+    seen = set(map(tuple, words_of(train, "lower")))
+    repeated = np.array([tuple(words) in seen for words in words_of(corpus, "lower")])
     long = corpus.lengths[repeated & (corpus.lengths > SHORT)]
     if long.sum() > 0.01 * corpus.size or repeated.mean() > 0.5:
         yield (
             f"The training set also holds {repeated.sum():,} of the {len(corpus):,} {name} "
             f"sentences, so scores on {name} are too high."
         )
-
-
-def _sentences(corpus: Corpus) -> list[tuple[str, ...]]:
-    words = corpus.column("lower").strings().tolist()
-    return [tuple(words[start:end]) for start, end in pairwise(corpus.offsets.tolist())]
 
 
 def _other_tags(train: Corpus, corpus: Corpus, name: str) -> Iterator[str]:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from udtools import udeval
 
 from hw4 import treebanks
-from hw4.corpora import conllu
+from hw4.corpora import conllu, sentences
 from hw4.corpora.corpus import MAX_SENTENCE_WORDS, NO_HEAD, Column, Corpus
 from hw4.system import files
 from hw4.system.errors import Hw4Error
@@ -112,11 +112,11 @@ def test_unannotated_and_empty_files(inputs):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("bad-columns", "4: .*expected 10, found 7"),
+        ("bad-columns", "4: .*expected 10 columns.* found 7"),
         ("bad-head", "3: the head 9 is outside"),
         ("bad-cycle", "3: .*cycle"),
         ("bad-latin1", "2: .*not UTF-8 .byte 0xE9"),
-        ("spaces-for-tabs", "3: columns must be separated by tabs"),
+        ("spaces-for-tabs", "3: it has spaces for tabs.* separated by tabs"),
         ("missing", " No such file"),
     ],
 )
@@ -138,7 +138,7 @@ def test_bad_files(inputs, name, message):
         (line(1) + line(2, "_"), "2: this word has no head"),
         (line(1) + line(2, 3) + line(3, 3), "3: .*cycle"),
         (line(1, form=""), "1: the word is empty"),
-        (line(1) + "\nGo\tVB\t0\n", "3: .*expected 10, found 3"),
+        (line(1) + "\nGo\tVB\t0\n", "3: .*expected 10 columns.* found 3"),
         (line(1).encode("utf-16"), "1: .*not UTF-8"),
         (line(1).encode("utf-16-le"), "1: .*not UTF-8"),
     ],
@@ -157,8 +157,8 @@ def test_the_longest_sentence_and_one_word_more():
 
 @pytest.mark.parametrize("unit", [b"w\tx\t0\n", b"w", b"# comment\n"])
 def test_an_endless_sentence_is_refused_early(unit, monkeypatch):
-    monkeypatch.setattr(conllu, "BATCH_BYTES", 100_000)
-    monkeypatch.setattr(conllu, "MAX_SENTENCE_BYTES", 300_000)
+    monkeypatch.setattr(sentences, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(sentences, "MAX_SENTENCE_BYTES", 300_000)
     source = io.BytesIO(unit * 1_000_000)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(source))
     with pytest.raises(Hw4Error, match=r"<stdin>:1: .*sentence"):
@@ -167,7 +167,7 @@ def test_an_endless_sentence_is_refused_early(unit, monkeypatch):
 
 
 def test_batches_hold_whole_sentences_and_count_lines(inputs, tmp_path, monkeypatch):
-    monkeypatch.setattr(conllu, "BATCH_BYTES", 101)
+    monkeypatch.setattr(sentences, "BATCH_BYTES", 101)
     monkeypatch.setattr(files, "PIECE_CHARACTERS", 37)
     clean, path = (inputs / "clean.conllu").read_bytes(), tmp_path / "long.conllu"
     path.write_bytes((inputs / "windows.conllu").read_bytes() + clean * 9)
@@ -272,13 +272,13 @@ EDITS = st.tuples(st.integers(0, 700), st.integers(0, 3), st.sampled_from(PIECES
 @fuzz
 @given(st.data(), st.lists(EDITS, max_size=3), st.integers(20, 200))
 def test_damage_gives_a_result_or_our_error_whatever_the_batches(inputs, choices, edits, batch):
-    data = choices.draw(st.sampled_from(sorted(inputs.glob("[!.]*.*")))).read_bytes() * 2
+    data = choices.draw(st.sampled_from(sorted(inputs.rglob("[!.]*.*")))).read_bytes() * 2
     for place, removed, added in edits:
         place %= len(data)
         data = data[:place] + added + data[place + removed :]
     written = outcome(data)
     with (
-        mock.patch.object(conllu, "BATCH_BYTES", batch),
+        mock.patch.object(sentences, "BATCH_BYTES", batch),
         mock.patch.object(files, "PIECE_CHARACTERS", batch // 2),
     ):
         assert outcome(data) == written
@@ -286,3 +286,72 @@ def test_damage_gives_a_result_or_our_error_whatever_the_batches(inputs, choices
         assert outcome(written) == written
         parsed = conllu.loads(conllu.dumps(conllu.loads(data), parsed=True))
         assert strings(parsed, "form") == strings(conllu.loads(data), "form")
+
+
+def without_comments(corpus):
+    return conllu.loads(re.sub(rb"(?m)^#.*\n", b"", conllu.dumps(corpus)))
+
+
+def validated(path):
+    code = "import sys; from udtools.cli import main; sys.exit(main())"
+    options = ["--lang", "ud", "--level", "2", str(path)]
+    result = subprocess.run([sys.executable, "-c", code, *options], capture_output=True)
+    return result.returncode == 0 or result.stderr.decode(errors="replace")
+
+
+def test_parsed_sentences_get_ids_across_batches_and_their_text(inputs, tmp_path):
+    names = ["clean.conllu", "ranges-and-empty-nodes.conllu", "sheets/clean.conllu"]
+    gold = [conllu.read(inputs / name) for name in names]
+    conllu.write(map(without_comments, gold), tmp_path / "out", parsed=True)
+    written = conllu.read(tmp_path / "out")
+    assert conllu.comments(written, "sent_id") == list("12345")
+    assert conllu.comments(written, "text") == conllu.comments(conllu.concatenate(gold), "text")
+    assert validated(tmp_path / "out") is True
+    assert conllu.dumps(Corpus.of([["Go", "!"]]), parsed=True).startswith(
+        b"# sent_id = 1\n# text = Go !\n1\tGo\t"
+    )
+
+
+def test_the_text_that_we_write_for_ewt_is_its_own(ewt):
+    written = conllu.loads(conllu.dumps(without_comments(ewt.dev), parsed=True))
+    texts = [[text.split() for text in conllu.comments(c, "text")] for c in (written, ewt.dev)]
+    assert texts[0] == texts[1]
+
+
+def test_several_files_become_documents_with_distinct_ids(inputs, tmp_path):
+    clean = conllu.read(inputs / "clean.conllu")
+    glued = conllu.loads("# newdoc id = own\n" + line(1, rest="_\tA=b|SpaceAfter=No"))
+    glued = glued.with_columns(label=Column.of(["root"]))
+    sources = [
+        ("a/my story.conllu.gz", [clean[0], clean[1]]),
+        ("empty", []),
+        ("glued.conllu", [glued]),
+        ("b/my story.txt", [without_comments(clean[0]), without_comments(clean[1])]),
+    ]
+    conllu.write(conllu.documents(sources), tmp_path / "out", parsed=True)
+    written = conllu.read(tmp_path / "out")
+    assert conllu.comments(written, "newdoc id") == ["my-story", None, "own", "my-story~2", None]
+    ids = ["my-story:1", "my-story:2", "glued:1", "my-story~2:1", "my-story~2:2"]
+    assert conllu.comments(written, "sent_id") == ids
+    assert written.blocks[2].endswith(b"\tA=b\n")
+    assert validated(tmp_path / "out") is True
+
+
+def test_confidence_joins_the_rest_of_misc_and_replaces_what_is_stale():
+    old = ["_", "SpaceAfter=No|HeadProb=0.1|A=b", "TagProb=0.2"]
+    corpus = conllu.loads("".join(line(n + 1, n, rest=f"_\t{m}") for n, m in enumerate(old)))
+    chances = {"tag": np.array([1, 0.5, 0.0004]), "head": np.array([0.25, 0.9876, 0])}
+
+    def misc(probabilities, confidence):
+        sure = replace(corpus, probabilities=probabilities)
+        return re.findall(
+            r"\t([^\t\n]*)\n", conllu.dumps(sure, parsed=True, confidence=confidence).decode()
+        )
+
+    assert misc(chances, True) == [
+        "TagProb=1.000|HeadProb=0.250",
+        "SpaceAfter=No|A=b|TagProb=0.500|HeadProb=0.988",
+        "TagProb=0.000|HeadProb=0.000",
+    ]
+    assert misc({"head": chances["head"]}, True)[::2] == ["HeadProb=0.250", "HeadProb=0.000"]
+    assert misc(chances, False) == ["_", "SpaceAfter=No|A=b", "_"]
