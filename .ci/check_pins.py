@@ -22,8 +22,8 @@ def faults(platform: str, python: str, encoder: bool) -> list[str]:
     command += [f"--python-platform={platform}", f"--python-version={python}"]
     command += ["--only-binary=:all:", "--no-python-downloads", "--no-header", "--no-annotate"]
     command += [f"--extra={extra}" for extra in extras]
-    variables = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0" if encoder else "13.0"}
-    done = subprocess.run(command, cwd=CHECKOUT, env=variables, capture_output=True, text=True)
+    env = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0" if encoder else "13.0"}
+    done = subprocess.run(command, cwd=CHECKOUT, env=env, capture_output=True, encoding="utf-8")
     if done.returncode:
         return [done.stderr]
     pins = {word for name in lists for word in (CHECKOUT / name).read_text("utf-8").split()}
