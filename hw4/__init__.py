@@ -12,6 +12,8 @@ from hw4.system.errors import Hw4Error
 __all__ = [
     "Classifier",
     "Hw4Error",
+    "by_relation",
+    "compare",
     "evaluate",
     "explain",
     "load",
@@ -23,7 +25,18 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from hw4.api import evaluate, explain, load, parse, read, save, train, write
+    from hw4.api import (
+        by_relation,
+        compare,
+        evaluate,
+        explain,
+        load,
+        parse,
+        read,
+        save,
+        train,
+        write,
+    )
     from hw4.maxent.classifier import Classifier
 else:
     # NumPy and Numba take half a second to import, which `hw4 --help` should not wait for.

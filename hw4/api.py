@@ -1,6 +1,7 @@
 """The functions that `import hw4` offers. docs/python.md shows them in use."""
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -16,10 +17,24 @@ from hw4.system import files
 from hw4.system.errors import Hw4Error
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hw4.report.explanation import Explanation
 
-__all__ = ["evaluate", "explain", "load", "parse", "read", "save", "train", "write"]
+__all__ = [
+    "by_relation",
+    "compare",
+    "evaluate",
+    "explain",
+    "load",
+    "parse",
+    "read",
+    "save",
+    "train",
+    "write",
+]
 
+Annotated: TypeAlias = Corpus | str | Path
 Source: TypeAlias = str | Path | Iterable[str] | Iterable[Iterable[str]] | Corpus
 
 # After any comments, a line of CoNLL columns or of word, tag and head.
@@ -40,7 +55,7 @@ def write(corpus: Corpus, path: str | Path) -> None:
 
 
 def train(
-    treebank: Corpus | str | Path, preset: str = "best", gold_tags: bool = False, seed: int = 0
+    treebank: Annotated, preset: str = "best", gold_tags: bool = False, seed: int = 0
 ) -> Pipeline:
     """A model learned from sentences, a file, a folder or the name of a treebank.
 
@@ -51,6 +66,8 @@ def train(
     from hw4.beyond import presets
 
     corpus = treebank if isinstance(treebank, Corpus) else treebanks.training_data(treebank)[0]
+    for warning in treebanks.check(corpus):
+        warnings.warn(warning, stacklevel=2)
     return presets.train(corpus, preset, gold_tags=gold_tags, seed=seed)
 
 
@@ -65,14 +82,19 @@ def parse(model: Pipeline, source: Source, keep_tags: bool = False) -> Trees:
     return Trees.viewing(model.parse(_corpus(model, source), keep_tags=keep_tags))
 
 
-def evaluate(gold: Corpus | str | Path, system: Corpus | str | Path) -> dict[str, float]:
+def evaluate(gold: Annotated, system: Annotated) -> dict[str, float]:
     """The shares of words that are right: upos, xpos, ufeats, lemmas, uas and las."""
-    from hw4.treebanks import read_annotated
+    return scores.evaluate(*to_score(gold, system))
 
-    return scores.evaluate(
-        gold if isinstance(gold, Corpus) else read_annotated(gold),
-        system if isinstance(system, Corpus) else conllu.read(system),
-    )
+
+def by_relation(gold: Annotated, system: Annotated) -> "pd.DataFrame":
+    """Each relation's counts, precision and recall."""
+    return scores.by_relation(*to_score(gold, system))
+
+
+def compare(gold: Annotated, first: Annotated, second: Annotated) -> "pd.DataFrame":
+    """Two systems' scores, and the second's minus the first's, with its paired 95% interval."""
+    return scores.compare(*to_score(gold, first, second))
 
 
 def explain(model: Pipeline, sentence: Source, keep_tags: bool = False) -> "Explanation":
@@ -80,6 +102,14 @@ def explain(model: Pipeline, sentence: Source, keep_tags: bool = False) -> "Expl
     from hw4.report.explanation import Explanation  # it imports pandas
 
     return Explanation.of(model, parse(model, sentence, keep_tags))
+
+
+def to_score(gold: Annotated, *systems: Annotated) -> list[Corpus]:
+    """Gold and then the systems, with those that are files read."""
+    from hw4.treebanks import read_annotated
+
+    first = gold if isinstance(gold, Corpus) else read_annotated(gold)
+    return [first, *(each if isinstance(each, Corpus) else conllu.read(each) for each in systems)]
 
 
 def batches(model: Pipeline, path: str | Path, is_text: bool | None = None) -> Iterator[Corpus]:

@@ -1,17 +1,22 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
 import json
+import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hw4.system.errors import Hw4Error
 
-INTERRUPTED = 130  # as a shell reports Ctrl-C
+if TYPE_CHECKING:
+    import pandas as pd
+
+SIGNALLED = 128  # plus the signal's number, as a shell reports it
 _PATH = click.Path(readable=False)  # for completion; the readers say what is wrong with a file
 
 
@@ -19,17 +24,21 @@ class _Commands(click.Group):
     """Commands that end in a message, and not a traceback, when a user can mend the cause."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        for name in "SIGTERM", "SIGHUP":  # Windows has no SIGHUP, and nohup has it ignored
+            if (stop := getattr(signal, name, None)) and signal.getsignal(stop) == signal.SIG_DFL:
+                ctx.call_on_close(partial(signal.signal, stop, signal.signal(stop, _interrupt)))
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interruption:
             click.echo("Interrupted.", err=True)
-            ctx.exit(INTERRUPTED)
+            ctx.exit(SIGNALLED + next(iter(interruption.args), signal.SIGINT))
         except Hw4Error as error:
             raise click.ClickException(str(error)) from None
         except OSError as error:
-            _drop_unwritable_output()
+            if sys.stdout:
+                _drop_unwritable_output()
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from None
         except MemoryError:
@@ -62,6 +71,8 @@ def train(
     TRAIN is a treebank file, a folder with train and dev files, or ewt, twt or wsj-sample.
     """
     from hw4 import api, treebanks
+    from hw4.beyond import presets
+    from hw4.beyond.pipeline import bare
     from hw4.system import files
 
     if out == files.STANDARD:
@@ -69,14 +80,21 @@ def train(
     files.check_output(out, [*treebanks.files_in(treebank), *filter(None, [dev])])
     corpus, held_out = treebanks.training_data(treebank)
     held_out = treebanks.read_annotated(dev) if dev else held_out
+    for warning in treebanks.check(corpus, held_out):
+        click.echo(f"Warning: {warning}", err=True)
     click.echo(f"Training on {corpus.size:,} words, preset {preset}.", err=True)
-    model = api.train(corpus, preset, gold_tags, seed)
+    model = presets.train(corpus, preset, gold_tags=gold_tags, seed=seed)
     api.save(model, out)
     click.echo(f"Saved {click.format_filename(out)}.", err=True)
     if held_out:
         keep_tags = gold_tags and held_out.has("tag")
         click.echo(f"Scores on dev{', given its tags' * keep_tags}:", err=True)
-        _print_scores(api.evaluate(held_out, api.parse(model, held_out, keep_tags)))
+        parsed = api.parse(model, held_out if keep_tags else bare(held_out), keep_tags)
+        scores = api.evaluate(held_out, parsed)
+        for name, column in {"ufeats": "feats", "lemmas": "lemma"}.items():
+            if keep_tags or not (held_out.has(column) and parsed.has(column)):
+                del scores[name]  # it would say nothing of the model
+        _print_scores(scores)
 
 
 @main.command()
@@ -107,31 +125,54 @@ def parse(model_file: str, source: str, keep_tags: bool, text: bool | None, out:
 @main.command()
 @click.argument("gold", type=_PATH)
 @click.argument("system", type=_PATH)
+@click.argument("second", type=_PATH, required=False)
+@click.option("--by-relation", is_flag=True, help="Add each relation's precision and recall.")
 @click.option("--json", "as_json", is_flag=True, help="Print fractions, as one JSON object.")
-def evaluate(gold: str, system: str, as_json: bool) -> None:
-    """Score tags and trees against a treebank with the same words."""
+def evaluate(gold: str, system: str, second: str | None, by_relation: bool, as_json: bool) -> None:
+    """Score tags, lemmas, features and trees against a treebank with the same words.
+
+    With a SECOND system, give its gain over the first, and the gain's paired 95% interval.
+    """
     from hw4 import api
     from hw4.system import files
 
-    if gold == system == files.STANDARD:
-        raise Hw4Error("only one of the two files can come from standard input")
-    scores = api.evaluate(gold, system)
+    paths = [gold, system] if second is None else [gold, system, second]
+    if paths.count(files.STANDARD) > 1:
+        raise Hw4Error("only one of the files can come from standard input")
+    files.check_output(files.STANDARD, [])
+    truth, *systems = api.to_score(*paths)
+    scores = api.compare(truth, *systems) if second else api.evaluate(truth, *systems)
+    tables = [api.by_relation(truth, each) for each in systems if by_relation]
+    named = dict(zip(["relations", "second_relations"], tables, strict=False))
     if as_json:
-        click.echo(json.dumps(scores))
-    else:
+        click.echo(json.dumps(_plain(scores) | {name: _plain(named[name]) for name in named}))
+        return
+    if isinstance(scores, dict):
         _print_scores(scores)
+    else:
+        _print_table(scores.rename(str.upper))
+    for path, table in zip(paths[1:], tables, strict=False):
+        click.echo(f"\n{click.format_filename(files.name_of(path))}")
+        _print_table(table.rename_axis(None))
 
 
 @main.command()
-@click.option("--treebank", metavar="NAME|FOLDER", help="ewt (the default), twt or wsj-sample.")
+@click.option("--treebank", metavar="NAME|FOLDER|FILE", help="ewt (default), twt, or your own.")
+@click.option("--settings", metavar="FILE", type=Path, help="Your name, templates and so on.")
+@click.option("--encoder", metavar="NAME|FOLDER", help="Run chapter 8, with this encoder.")
 @click.option("--out", metavar="DIR", type=Path, help="By default build/<treebank>.")
 @click.option("--homework", is_flag=True, help="Only the assignment's chapters.")
 @click.option("--publish", is_flag=True, help="Refresh a checkout's report/ and notebooks.")
-def report(treebank: str | None, out: Path | None, homework: bool, publish: bool) -> None:
+def report(**options: Any) -> None:
     """Run the notebooks, and build the report as PDF and HTML."""
     from hw4.report.build import build
 
-    build(treebank, out, homework=homework, publish=publish)
+    build(**options)
+
+
+def _interrupt(number: int, _frame: object) -> None:
+    """Stop as Ctrl-C does, which leaves no partial file."""
+    raise KeyboardInterrupt(number)
 
 
 def _drop_unwritable_output() -> None:
@@ -146,3 +187,14 @@ def _drop_unwritable_output() -> None:
 def _print_scores(scores: Mapping[str, float]) -> None:
     for name, score in scores.items():
         click.echo(f"{name.upper():6} {100 * score:6.2f}")
+
+
+def _print_table(table: "pd.DataFrame") -> None:
+    click.echo(table.to_string(float_format=lambda share: f"{100 * share:.2f}", na_rep="-"))
+
+
+def _plain(scores: "pd.DataFrame | dict[str, float]") -> dict[Any, Any]:
+    """The scores as JSON can hold them, with None for NaN."""
+    if isinstance(scores, dict):
+        return scores
+    return scores.astype(object).where(scores.notna(), None).to_dict("index")

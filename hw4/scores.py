@@ -1,7 +1,8 @@
 """Accuracy as the CoNLL 2018 shared task defines it, and how sure one can be of it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from hw4.corpora.corpus import BLANK, NO_HEAD, Column, Corpus
 from hw4.corpora.spelling import composed
 from hw4.system.arrays import Bools, Floats, Ints
 from hw4.system.errors import Hw4Error
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RESAMPLES = 1000
 # The shared task scores only these features.
@@ -46,9 +50,9 @@ def evaluate(gold: Corpus, system: Corpus) -> dict[str, float]:
     return {name: float(right.mean()) for name, right in right_words(gold, system).items()}
 
 
-def right_words(gold: Corpus, system: Corpus) -> dict[str, Bools]:
+def right_words(gold: Corpus, system: Corpus, name: str = "the system") -> dict[str, Bools]:
     """Whether each word is right, by upos, xpos, ufeats, lemmas, uas and las."""
-    _check_alignment(gold, system)
+    _check_alignment(gold, system, name)
     if not gold.size:
         raise Hw4Error("there are no sentences to score")
     if (bare := gold.heads == NO_HEAD).any():
@@ -61,6 +65,34 @@ def right_words(gold: Corpus, system: Corpus) -> dict[str, Bools]:
         "uas": right_heads(gold, system),
         "las": right_labels(gold, system),
     }
+
+
+def by_relation(gold: Corpus, system: Corpus) -> "pd.DataFrame":
+    """How often each relation is in gold and in the system, and the shares that LAS finds right."""
+    import pandas as pd  # slow to import, and parsing does not need it
+
+    right = right_words(gold, system)["las"]
+    labels = {"gold": relations(gold), "system": relations(system), "right": relations(gold)[right]}
+    table = pd.DataFrame({name: dict(each.counts()) for name, each in labels.items()})
+    table = table.fillna(0).astype(int).sort_index().rename_axis("relation")
+    found = table.pop("right")
+    return table.assign(precision=found / table.system, recall=found / table.gold)
+
+
+def compare(gold: Corpus, first: Corpus, second: Corpus) -> "pd.DataFrame":
+    """Both systems' scores, and the second's minus the first's, with its paired 95% interval."""
+    import pandas as pd
+
+    old, new = right_words(gold, first, "the first system"), right_words(gold, second, "the second")
+    rows = [
+        (
+            old[name].mean(),
+            new[name].mean(),
+            *astuple(gain(new[name], old[name], gold.sentence_ids)),
+        )
+        for name in old
+    ]
+    return pd.DataFrame(rows, list(old), ["first", "second", "difference", "low", "high"])
 
 
 def right_heads(gold: Corpus, system: Corpus) -> Bools:
@@ -141,7 +173,7 @@ def _same(one: Column, other: Column) -> Bools:
     return np.equal(one.coded(codes), other.coded(codes))
 
 
-def _check_alignment(gold: Corpus, system: Corpus) -> None:
+def _check_alignment(gold: Corpus, system: Corpus, name: str) -> None:
     """Fail at the first word, or end of a sentence, that the two do not share."""
     shared = slice(min(gold.size, system.size))
     same = _same(gold.column("word")[shared], system.column("word")[shared])
@@ -157,7 +189,7 @@ def _check_alignment(gold: Corpus, system: Corpus) -> None:
     )
     raise Hw4Error(
         f"the files do not line up at {_sentence(gold, sentence)}, word {position}: gold has "
-        f"{_word(gold, sentence, position)}, and the system has {_word(system, sentence, position)}"
+        f"{_word(gold, sentence, position)}, and {name} has {_word(system, sentence, position)}"
         ". If the system split running text into words, score it with `udeval`, which aligns them"
         " (pip install udtools)"
     )

@@ -89,12 +89,19 @@ def test_what_is_not_text_or_words_is_refused(model, source):
         (lambda model, gold: hw4.evaluate(Corpus.of([WORDS]), gold[0]), "no annotation"),
         (lambda model, gold: hw4.explain(model, gold), "one sentence"),
         (lambda model, gold: hw4.explain(model, WORDS).features(0), "steps are 1 to 8"),
+        (lambda model, gold: gold[0].save_svg("tree.pdf"), "SVG, not .pdf"),
+        (lambda model, gold: hw4.train(Corpus.of([WORDS], [[0] * 4])), "placeholders"),
         (lambda model, gold: gold.to_svg(), "one sentence"),
     ],
 )
 def test_misuse_is_explained(model, gold, misuse, message):
     with pytest.raises(hw4.Hw4Error, match=message):
         misuse(model, gold)
+
+
+def test_training_warns_of_a_flaw_in_a_few_sentences():
+    with pytest.warns(UserWarning, match="several roots"):
+        hw4.train(Corpus.of([WORDS] * 2, [[2, 3, 0, 3], [2, 3, 0, 0]]), "fast")
 
 
 def test_a_byte_order_mark_is_not_a_word(model):

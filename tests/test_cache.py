@@ -159,7 +159,7 @@ def test_editing_the_transition_system_changes_the_next_parse(copy):
 def test_editing_a_constant_that_a_kernel_imports_renews_the_compiled_code(copy):
     program = "from hw4.system import jit; print(jit._FOLDER.name)"
     before = run(copy, program)
-    append(copy / "cli.py", "INTERRUPTED = 2")
+    append(copy / "cli.py", "SIGNALLED = 2")
     assert run(copy, program) == before
     append(copy / "corpora" / "corpus.py", "NO_HEAD = -7")  # read by voting._grow
     assert run(copy, program) != before

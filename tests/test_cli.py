@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 import unicodedata
 from itertools import product
 from pathlib import Path
@@ -289,6 +290,34 @@ def test_files_that_do_not_line_up_are_refused_at_the_first_place(system, place)
     assert place in refusal("evaluate", "gold.conllu", "-", stdin=system)
 
 
+def test_relations_are_scored_one_by_one():
+    saved("system", GOLD.replace("\tobj\t", "\tnsubj:pass\t"))
+    command = "evaluate", "gold.conllu", "system", "--by-relation"
+    found = json.loads(run(*command, "--json").stdout)["relations"]
+    assert found["nsubj"] == {"gold": 40, "system": 72, "precision": 40 / 72, "recall": 1}
+    assert found["obj"] == {"gold": 32, "system": 0, "precision": None, "recall": 0}
+    rows = [line.split() for line in run(*command).stdout.splitlines()]
+    assert ["nsubj", "40", "72", "55.56", "100.00"] in rows
+    assert ["obj", "32", "0", "-", "0.00"] in rows
+
+
+def test_a_second_system_is_compared_with_the_first():
+    worse = saved("worse", GOLD.replace("\tobj\t", "\tiobj\t"))
+    command = "evaluate", "gold.conllu", worse, "-", "--by-relation"
+    found = json.loads(run(*command, "--json", stdin=GOLD).stdout)
+    las = found["las"]
+    assert (las["second"], las["difference"]) == pytest.approx((1, 32 / len(words(GOLD))))
+    assert 0 < las["low"] < las["difference"] < las["high"]
+    assert found["uas"] == {"first": 1, "second": 1, "difference": 0, "low": 0, "high": 0}
+    assert (found["relations"]["obj"]["recall"], found["second_relations"]["obj"]["recall"]) == (
+        0,
+        1,
+    )
+    rows = [line.split() for line in run(*command, stdin=GOLD).stdout.splitlines()]
+    assert ["LAS", *(f"{100 * value:.2f}" for value in las.values())] in rows
+    assert "the second has no more sentences" in refusal(*command, stdin=SENTENCES[0])
+
+
 def test_kept_tags_are_written_and_steer_the_parser(parse):
     nouns = changed(GOLD, {UPOS: "NOUN", XPOS: "NN"})
     assert columns(parse(nouns, "--keep-tags"), UPOS, XPOS) == columns(nouns, UPOS, XPOS)
@@ -384,8 +413,30 @@ def test_a_tag_column_that_the_treebank_lacks_stays_blank(preset, missing):
 
 def test_dev_is_scored_on_standard_output_and_does_not_change_the_model(model):
     result = run("train", "gold.conllu", "--dev", "gold.conllu", "--preset", "fast", "-o", "new")
-    assert result.stdout == "".join(f"{name.upper():6} 100.00\n" for name in PERFECT)
+    scores = dict(map(str.split, result.stdout.splitlines()))
+    assert [scores[name] for name in ("UPOS", "XPOS", "UAS", "LAS")] == ["100.00"] * 4
     assert Path("new").read_bytes() == model.read_bytes()
+
+
+def test_dev_s_own_lemmas_and_features_are_not_scored_as_the_model_s():
+    treebank = changed(GOLD, {LEMMA: "_", FEATS: "_"})
+    result = run(
+        "train", "-", "--dev", "gold.conllu", "--preset", "fast", "-o", "m", stdin=treebank
+    )
+    assert result.stdout.split()[::2] == ["UPOS", "XPOS", "UAS", "LAS"]
+
+
+def test_training_checks_its_data():
+    assert "placeholders" in refusal("train", "-", "-o", "out", stdin=changed(GOLD, {HEAD: "0"}))
+    result = run("train", "gold.conllu", "--dev", "gold.conllu", "--preset", "fast", "-o", "new")
+    assert re.search("Warning: .* 40 of the 40 dev sentences", result.stderr)
+
+
+def test_the_report_s_options_reach_the_build(monkeypatch):
+    asked = {}
+    monkeypatch.setattr("hw4.report.build.build", asked.update)
+    run("report", "--treebank", "gold.conllu", "--settings", "mine.toml", "--encoder", "folder")
+    assert asked.items() >= {"settings": Path("mine.toml"), "encoder": "folder"}.items()
 
 
 def test_the_seed_changes_the_model(model):
@@ -452,11 +503,38 @@ def test_a_closed_pipe_ends_quietly(model, monkeypatch, unbuffered):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_leaves_nothing_to_flush_at_exit(model, monkeypatch):
-    with Path("/dev/full").open("w") as full:
+    with Path("/dev/full").open("w", encoding="utf-8") as full:
         monkeypatch.setattr("sys.stdout", full)
         with pytest.raises(click.ClickException, match="No space"):
             cli.main(["parse", str(model), saved("one", SENTENCES[0])], standalone_mode=False)
         assert full.closed
+
+
+@posix
+def test_sigterm_leaves_no_partial_output(model):
+    command = [*PROGRAM, "parse", model, "-o", "out"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        while not any(Path().glob(".out.*")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.terminate()
+    assert process.returncode == 143
+    assert [path.name for path in Path().iterdir()] == ["gold.conllu"]
+
+
+@posix
+@pytest.mark.parametrize(
+    ("shell", "message"),
+    [
+        ('"$@" <&-', "<stdin> is closed"),
+        ('"$@" gold.conllu >&-', "<stdout> is closed"),
+        ('ulimit -f 1; "$@" gold.conllu -o out', "out: File too large"),
+    ],
+)
+def test_what_the_shell_forbids_is_named(model, shell, message):
+    done = subprocess.run(["sh", "-c", shell, "sh", *PROGRAM, "parse", model], capture_output=True)
+    assert (done.returncode, without_notice(done.stderr.decode())) == (1, f"Error: {message}\n")
+    assert [path.name for path in Path().iterdir()] == ["gold.conllu"]
 
 
 @posix
@@ -471,11 +549,11 @@ def test_ctrl_c_leaves_no_partial_model():
         assert any(line.startswith(b"Training") for line in process.stderr)
         process.send_signal(signal.SIGINT)
         errors = process.stderr.read().decode()
-    assert process.returncode == cli.INTERRUPTED
+    assert process.returncode == 130
     assert errors.endswith("Interrupted.\n")
     assert "Traceback" not in errors
     assert sorted(path.name for path in Path().iterdir()) == ["gold.conllu", "old.hw4"]
-    assert Path("old.hw4").read_text() == "old"
+    assert Path("old.hw4").read_text("utf-8") == "old"
 
 
 def test_ctrl_c_while_saving_leaves_no_partial_model(monkeypatch):
@@ -483,5 +561,5 @@ def test_ctrl_c_while_saving_leaves_no_partial_model(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("zipfile.ZipFile.writestr", interrupt)
-    run("train", "gold.conllu", "--preset", "fast", "-o", "new.hw4", code=cli.INTERRUPTED)
+    run("train", "gold.conllu", "--preset", "fast", "-o", "new.hw4", code=130)
     assert [path.name for path in Path().iterdir()] == ["gold.conllu"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from hw4.corpora.corpus import NO_HEAD, Corpus
 from hw4.report import trees
+from hw4.system.errors import Hw4Error
 from hw4.system.files import atomic_write
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ class Trees(Corpus):
 
     def save_svg(self, path: str | Path, gold: Corpus | None = None) -> None:
         """Write that picture to a file."""
+        if (kind := Path(path).suffix.lower()) not in ("", ".svg", ".xml", ".html"):
+            raise Hw4Error(f"the picture is SVG, not {kind}; give {path} a name that ends in .svg")
         with atomic_write(path) as file:
             file.write(self.to_svg(gold).encode())
 
