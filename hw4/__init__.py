@@ -10,19 +10,9 @@ from typing import TYPE_CHECKING
 from hw4.system.errors import Hw4Error
 
 __all__ = [
-    "Classifier",
-    "Hw4Error",
-    "by_relation",
-    "compare",
-    "evaluate",
-    "explain",
-    "load",
-    "parse",
-    "read",
-    "save",
-    "train",
-    "write",
-]
+    "Classifier", "Hw4Error", "by_relation", "compare", "evaluate", "explain", "load", "parse",
+    "read", "save", "train", "write",
+]  # fmt: skip
 
 if TYPE_CHECKING:
     from hw4.api import (

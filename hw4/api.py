@@ -2,16 +2,17 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hw4 import scores
 from hw4.beyond.pipeline import Pipeline
-from hw4.beyond.storage import load, save
-from hw4.corpora import conllu
-from hw4.corpora.corpus import Corpus
+from hw4.beyond.storage import load as load
+from hw4.beyond.storage import save as save
+from hw4.corpora import conllu, layouts
+from hw4.corpora.corpus import Column, Corpus
 from hw4.report.viewing import Trees
 from hw4.system import files
 from hw4.system.errors import Hw4Error
@@ -21,24 +22,17 @@ if TYPE_CHECKING:
 
     from hw4.report.explanation import Explanation
 
-__all__ = [
-    "by_relation",
-    "compare",
-    "evaluate",
-    "explain",
-    "load",
-    "parse",
-    "read",
-    "save",
-    "train",
-    "write",
-]
-
 Annotated: TypeAlias = Corpus | str | Path
-Source: TypeAlias = str | Path | Iterable[str] | Iterable[Iterable[str]] | Corpus
+Source: TypeAlias = str | Path | Iterable[str] | Iterable[Path] | Iterable[Iterable[str]] | Corpus
 
-# After any comments, a line of CoNLL columns or of word, tag and head.
-_COLUMNS = re.compile(r"(#.*\n| *\n)*+(1(-\d+)?(\t[^\t\n]*){7}|[^\t\n]+\t\S+\t\d+[\t\n])")
+COLUMNS = "columns"  # a file's mode, beside the segmenter's
+SAMPLE = 1_000  # strings that decide whether a list holds texts or words
+_PHRASE = re.compile(r"\S +\S|\w[.!?。！？؟।]$")
+_SENTENCE = re.compile(r"\S+ +\S+ .*\w\w[.!?؟।]")
+
+
+class ColumnsError(Hw4Error):
+    """A file of columns was about to be read as running text."""
 
 
 def read(path: str | Path) -> Trees:
@@ -46,12 +40,12 @@ def read(path: str | Path) -> Trees:
     return Trees.viewing(conllu.read(path))
 
 
-def write(corpus: Corpus, path: str | Path) -> None:
-    """Write sentences as CoNLL-U. A name that ends in .gz is gzipped."""
+def write(corpus: Corpus, path: str | Path, confidence: bool = False) -> None:
+    """Write sentences as CoNLL-U, gzipped if the name ends in .gz; `confidence` goes in MISC."""
     if not isinstance(corpus, Corpus):
         kind = type(corpus).__name__
         raise Hw4Error(f"sentences are needed first, from hw4.read or hw4.parse, not {kind}")
-    conllu.write(corpus, path, parsed="head" in corpus.probabilities)
+    conllu.write(corpus, path, parsed="head" in corpus.probabilities, confidence=confidence)
 
 
 def train(
@@ -71,15 +65,24 @@ def train(
     return presets.train(corpus, preset, gold_tags=gold_tags, seed=seed)
 
 
-def parse(model: Pipeline, source: Source, keep_tags: bool = False) -> Trees:
-    """Tags and trees for running text, a list of words, a list of such lists, or a corpus.
+def parse(
+    model: Pipeline,
+    source: Source,
+    keep_tags: bool = False,
+    *,
+    lines: bool = False,
+    tokens: bool = False,
+) -> Trees:
+    """Tags and trees for running text, a list of texts, words or lists of words, or a corpus.
 
     A string is always text; a `Path` is a file. With `keep_tags` the source's own tags are used.
+    With `lines`, each line or text in a list is one sentence; `tokens` also splits it at spaces.
     """
     if not isinstance(model, Pipeline):
         kind = type(model).__name__
         raise Hw4Error(f"a model is needed first, from hw4.train or hw4.load, not {kind}")
-    return Trees.viewing(model.parse(_corpus(model, source), keep_tags=keep_tags))
+    mode = "tokens" if tokens else "lines" if lines else None
+    return Trees.viewing(model.parse(_corpus(model, source, mode), keep_tags=keep_tags))
 
 
 def evaluate(gold: Annotated, system: Annotated) -> dict[str, float]:
@@ -112,38 +115,78 @@ def to_score(gold: Annotated, *systems: Annotated) -> list[Corpus]:
     return [first, *(each if isinstance(each, Corpus) else conllu.read(each) for each in systems)]
 
 
-def batches(model: Pipeline, path: str | Path, is_text: bool | None = None) -> Iterator[Corpus]:
-    """A file's sentences, some at a time. By default a .txt or .txt.gz file is running text."""
-    is_named_text = is_text is None and str(path).lower().endswith((".txt", ".txt.gz"))
-    if not (is_text or is_named_text):
-        return conllu.stream(path)
-    pieces = map(bytes.decode, files.read_utf8(path))
+def batches(model: Pipeline, paths: Sequence[str | Path], mode: str | None) -> Iterator[Corpus]:
+    """The files' sentences, some at a time. With no mode, only .txt or .txt.gz is running text."""
+    if len(paths) == 1:
+        return _file(model, paths[0], mode)
+    return conllu.documents((files.name_of(path), _file(model, path, mode)) for path in paths)
+
+
+def _file(model: Pipeline, path: str | Path, mode: str | None) -> Iterator[Corpus]:
+    if mode == COLUMNS or not (mode or str(path).lower().endswith((".txt", ".txt.gz"))):
+        yield from conllu.stream(path)
+        return
+    pieces, name = map(bytes.decode, files.read_utf8(path)), files.name_of(path)
     start = next(pieces, "")
-    if is_named_text and _COLUMNS.match(start):
-        raise Hw4Error(
-            f"{path} is named like running text, but holds a treebank's columns; "
-            "use --no-text (in Python, hw4.read) to read them, or else --text"
-        )
-    return model.segmenter.stream(chain([start], pieces))
+    if not mode and layouts.holds_columns(start):
+        raise ColumnsError(f"{name} is named like running text, but holds a treebank's columns")
+    try:
+        yield from model.segmenter.stream(chain([start], pieces), mode or "text")
+    except Hw4Error as error:  # the segmenter knows only the line
+        raise Hw4Error(error if str(error).startswith(name) else f"{name}: {error}") from None
 
 
-def _corpus(model: Pipeline, source: Source) -> Corpus:
+def _corpus(model: Pipeline, source: Source, mode: str | None) -> Corpus:
     if isinstance(source, Corpus):
         return source
-    if isinstance(source, Path):
-        return conllu.concatenate(batches(model, source))
     if isinstance(source, str):
-        # Path.read_text leaves a file's byte-order mark in the string.
-        return model.segmenter.segment(next(files.encoded([source], "<text>")).decode("utf-8-sig"))
-    items = _items(source)
-    sentences = [items] if items and isinstance(items[0], str) else list(map(_items, items))
+        return _segmented(model, source, mode)
+    items: list[Any] = [source] if isinstance(source, Path) else _items(source)
+    if all(isinstance(item, Path) for item in items):
+        try:
+            return conllu.concatenate(batches(model, items, mode))
+        except ColumnsError as error:
+            raise Hw4Error(f"{error}; read them with hw4.read") from None
+    is_flat = any(isinstance(item, str) for item in items)
+    if is_flat and (mode or _are_texts(model, items)):
+        texts = ((str(n), [_document(model, text, n, mode)]) for n, text in enumerate(items))
+        return conllu.concatenate(conllu.documents(texts))
+    sentences = [items] if is_flat else list(map(_items, items))
     for word in (word for sentence in sentences for word in sentence):
         if not isinstance(word, str) or not word.strip() or not set(word).isdisjoint("\t\n\r\0"):
             raise Hw4Error(f"{word!r} is not a word: a string with no tab or line break is needed")
     return Corpus.of(sentences)
 
 
+def _are_texts(model: Pipeline, items: list[Any]) -> bool:
+    """Whether strings are no sentence's words: one is a sentence, or they average two words.
+
+    The model counts the words, as a Vietnamese one holds spaces and a Chinese text has none.
+    """
+    sample = [item.strip()[:SAMPLE] for item in items[:SAMPLE] if isinstance(item, str)]
+    phrases = [item for item in sample if model.segmenter.by_letter or _PHRASE.search(item)]
+    if not phrases or any(map(_SENTENCE.match, phrases)):
+        return bool(phrases)
+    words = _segmented(model, "\n".join(" ".join(each.split()) for each in phrases), "lines").size
+    return words - len(phrases) >= len(sample)
+
+
+def _document(model: Pipeline, text: object, number: int, mode: str | None) -> Corpus:
+    if not isinstance(text, str):
+        raise Hw4Error(f"text {number} is {text!r}, and not a string; an empty one would do")
+    corpus = _segmented(model, " ".join(text.splitlines()) if mode else text, mode)
+    return corpus.with_columns(document=Column.repeated(str(number), corpus.size))
+
+
+def _segmented(model: Pipeline, text: str, mode: str | None) -> Corpus:
+    # Path.read_text leaves a file's byte-order mark in the string.
+    checked = next(files.encoded([text], "<text>")).decode("utf-8-sig")
+    return model.segmenter.segment(checked, mode or "text")
+
+
 def _items(source: object) -> list[Any]:
     if isinstance(source, str | bytes) or not isinstance(source, Iterable):
         raise Hw4Error(f"expected a list of words, not {type(source).__name__}")
+    if hasattr(source, "columns"):  # a DataFrame would give its headings
+        raise Hw4Error("expected one column of texts or words, not a whole table")
     return list(source)

@@ -99,27 +99,54 @@ def train(
 
 @main.command()
 @click.argument("model_file", metavar="MODEL", type=_PATH)
-@click.argument("source", metavar="[INPUT|-]", type=_PATH, default="-")
-@click.option("--keep-tags", is_flag=True, help="Parse with the input's own tags.")
+@click.argument("sources", metavar="[INPUT|-]...", type=_PATH, nargs=-1)
+@click.option("--keep-tags", is_flag=True, help="Parse with the input's tags, features and lemmas.")
 @click.option(
     "--text/--no-text",
     default=None,
     help="Whether the input is running text. By default only a .txt file is.",
 )
+@click.option("--lines", is_flag=True, help="Each line is exactly one sentence.")
+@click.option("--tokens", is_flag=True, help="The same, with its tokens between spaces.")
+@click.option("--confidence", is_flag=True, help="Write the probabilities in MISC.")
 @click.option("-o", "--out", metavar="OUT", type=_PATH, default="-", help="The file to write.")
-def parse(model_file: str, source: str, keep_tags: bool, text: bool | None, out: str) -> None:
+def parse(
+    model_file: str,
+    sources: tuple[str, ...],
+    keep_tags: bool,
+    text: bool | None,
+    lines: bool,
+    tokens: bool,
+    confidence: bool,
+    out: str,
+) -> None:
     """Tag and parse sentences or running text, and write CoNLL-U.
 
     By default, this reads standard input and writes to standard output.
     """
     from hw4 import api
-    from hw4.corpora import conllu
+    from hw4.corpora import conllu, layouts
     from hw4.system import files
 
-    files.check_output(out, [model_file, source])
+    if text is False and (lines or tokens):
+        raise click.UsageError(
+            "--lines and --tokens are for text, so --no-text cannot go with them"
+        )
+    by_choice = {True: "text", False: api.COLUMNS, None: None}
+    mode = "tokens" if tokens else "lines" if lines else by_choice[text]
+    sources = sources or (files.STANDARD,)
+    for source in sources:
+        if source != files.STANDARD:
+            files.expanded(source).stat()  # a misspelt name fails before any work
+    files.check_output(out, [model_file, *sources])
     model = api.load(model_file)
-    parsed = (model.parse(b, keep_tags=keep_tags) for b in api.batches(model, source, text))
-    conllu.write(parsed, out, parsed=True)
+    parsed = (model.parse(each, keep_tags=keep_tags) for each in api.batches(model, sources, mode))
+    try:
+        conllu.write(parsed, out, parsed=True, confidence=confidence)
+    except layouts.RunningTextError as error:
+        raise Hw4Error(f"{error}; to parse running text, use --text") from None
+    except api.ColumnsError as error:
+        raise Hw4Error(f"{error}; use --no-text to read them, or else --text") from None
 
 
 @main.command()

@@ -11,6 +11,7 @@ import pytest
 
 import hw4
 from hw4.beyond.presets import PRESETS
+from hw4.corpora import conllu
 from hw4.corpora.corpus import Corpus
 from hw4.transitions import ACTIONS
 
@@ -65,6 +66,58 @@ def test_every_form_of_a_sentence_gives_the_same_tree(model, gold, tmp_path):
         pd.testing.assert_frame_equal(hw4.parse(model, source).to_frame(), expected)
 
 
+@pytest.mark.parametrize("form", [list, iter, pd.Series])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["The dog barks.", "A cat sleeps."],
+        ["The dog barks. A cat sleeps.", "", "Dogs bark"],
+        ["dogs bark", "cats sleep"],
+        ["Hello.", "Thanks."],
+        ["Yes"] * 9 + ["The dog barks."],
+    ],
+)
+def test_a_list_of_texts_is_read_as_each_text_would_be(model, texts, form):
+    words = hw4.parse(model, form(texts)).to_frame()
+    for number, text in enumerate(texts):
+        found = words[words.document == number].drop(columns="document")
+        assert found.to_numpy().tolist() == hw4.parse(model, text).to_frame().to_numpy().tolist()
+
+
+@pytest.mark.parametrize("form", [list, pd.Series])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["Học sinh", "học", "sinh học"],
+        ["Mr.", "Smith", "left", "New York", "."],
+        ["well-fed", "http://a.example/b"],
+        ["Apple Inc.", "rose", "10 000", "%"],
+    ],
+)
+def test_words_may_hold_spaces_and_full_stops(model, words, form):
+    assert hw4.parse(model, form(words)).to_frame().form.tolist() == words
+
+
+def test_the_model_s_language_decides_between_words_and_texts():
+    def model_of(words, space):
+        rows = (f"{n}\t{w}\t_\tX\t_\t_\t{n - 1}\tdep\t_\t{space}\n" for n, w in enumerate(words, 1))
+        return hw4.train(conllu.loads(("".join(rows) + "\n") * 30), "fast")
+
+    vietnamese, chinese = ["sinh viên", "đại học", "Hà Nội"], ["我们", "喜欢", "北京"]
+    assert hw4.parse(model_of(vietnamese, "_"), vietnamese).to_frame().form.tolist() == vietnamese
+    model = model_of(chinese, "SpaceAfter=No")
+    assert hw4.parse(model, chinese).lengths.tolist() == [3]
+    assert hw4.parse(model, ["".join(chinese)] * 2).lengths.tolist() == [3, 3]
+
+
+def test_lines_and_tokens_keep_each_sentence_whole(model, tmp_path):
+    lines = ["The dog barks. A cat sleeps.", "dogs"]
+    (tmp_path / "lines").write_bytes("\n".join(lines).encode())
+    for source in "\n".join(lines), lines, [f"{line}\n" for line in lines], tmp_path / "lines":
+        assert hw4.parse(model, source, lines=True).lengths.tolist() == [8, 1]
+        assert hw4.parse(model, source, tokens=True).lengths.tolist() == [6, 1]
+
+
 @pytest.mark.parametrize("source", ["", " \n", []])
 def test_nothing_parses_to_nothing(model, source):
     trees = hw4.parse(model, source)
@@ -83,6 +136,8 @@ def test_what_is_not_text_or_words_is_refused(model, source):
     [
         (lambda model, gold: hw4.parse("Dogs bark.", model), "a model is needed"),
         (lambda model, gold: hw4.parse(model, WORDS, keep_tags=True), "no tags to keep"),
+        (lambda model, gold: hw4.parse(model, pd.Series([None, "Dogs do bark."])), "text 0 is"),
+        (lambda model, gold: hw4.parse(model, gold.to_frame()), "one column"),
         (lambda model, gold: hw4.train(gold, "quick"), "best, fast, homework"),
         (lambda model, gold: hw4.write("out.conllu", gold), "sentences are needed"),
         (lambda model, gold: hw4.evaluate(gold, gold[:2]), "sentence 3"),

@@ -18,6 +18,7 @@ import pytest
 from click.testing import CliRunner
 from udtools import udeval
 
+import hw4
 from hw4 import cli
 from hw4.corpora.corpus import MAX_SENTENCE_WORDS
 from hw4.corpora.sentences import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS
@@ -52,8 +53,8 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and sig
 def invented():
     """The sentences of a toy grammar, as CoNLL-U."""
     nouns = ["dog", "cat", "café", "bird"]
-    for article, noun, other in product(["The", "A"], nouns, [*nouns, None]):
-        rows = [f"1 {article} _ DET DT _ 2 det _ _"]
+    for n, (article, noun, other) in enumerate(product(["The", "A"], nouns, [*nouns, None]), 1):
+        rows = [f"1 {article} {article.lower()} DET DT _ 2 det _ _"]
         if other:
             text = f"{article} {noun} sees a {other}."
             rows += [
@@ -73,7 +74,7 @@ def invented():
                 "5 sleep sleep VERB VB _ 0 root _ SpaceAfter=No",
                 "6 . . PUNCT . _ 5 punct _ _",
             ]
-        yield f"# text = {text}\n" + "\n".join(rows).replace(" ", "\t") + "\n\n"
+        yield f"# sent_id = {n}\n# text = {text}\n" + "\n".join(rows).replace(" ", "\t") + "\n\n"
 
 
 SENTENCES = list(invented())
@@ -247,7 +248,7 @@ def test_comments_multiword_tokens_and_other_columns_are_kept(parse):
 
 def test_the_old_enhanced_graph_is_dropped(parse, inputs):
     text = (inputs / "ranges-and-empty-nodes.conllu").read_text("utf-8")
-    predicted = dict.fromkeys([UPOS, XPOS, HEAD, DEPREL], "_")
+    predicted = dict.fromkeys([LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL], "_")
     expected = changed(re.sub(r"6\.1\t.*\n", "", text), predicted | {DEPS: "_"})
     assert changed(parse(text), predicted) == expected
 
@@ -280,8 +281,8 @@ def test_scores_are_those_of_the_official_scorer(parse, inputs):
 @pytest.mark.parametrize(
     ("system", "place"),
     [
-        (GOLD.replace("\tcat\t", "\tcow\t"), "sentence 2, word 5: gold has 'cat'"),
-        ("".join(SENTENCES[:3]), "sentence 4, word 1"),
+        (GOLD.replace("\tcat\t", "\tcow\t"), "sentence 2 (sent_id 2), word 5: gold has 'cat'"),
+        ("".join(SENTENCES[:3]), "sentence 4 (sent_id 4), word 1"),
         (GOLD + SENTENCES[0], f"sentence {len(SENTENCES) + 1}, word 1"),
     ],
     ids=["word", "shorter", "longer"],
@@ -344,6 +345,38 @@ def test_running_text_is_split_as_the_treebank_is(model, parse):
     assert run("parse", model, saved("story.txt", STORY)).stdout == output
 
 
+def test_each_line_may_be_one_sentence_and_its_tokens_may_be_given(model, parse):
+    text = "The dog sees a cat. A cat doesn't sleep.\nthe dog\n"
+    by_lines, by_tokens = parse(text, "--lines"), parse(text, "--tokens")
+    for output in by_lines, by_tokens:
+        assert re.findall(r"(?m)^# text = (.*)", output) == text.splitlines()
+    assert ["n't"] in columns(by_lines, FORM)
+    assert [form for (form,) in columns(by_tokens, FORM)] == text.split()
+    long = saved("long", "dog\n" + "dog " * (MAX_SENTENCE_WORDS + 1))
+    assert "long: line 2" in refusal("parse", model, long, "--tokens", "-o", "out")
+    assert "--no-text" in run("parse", model, "--lines", "--no-text", code=2).stderr
+
+
+def test_several_files_are_documents_with_distinct_ids(model):
+    Path("other").mkdir()
+    paths = saved("story.txt", STORY), "gold.conllu", saved("other/story.txt", STORY)
+    output = run("parse", model, *paths).stdout
+    assert len(set(re.findall(r"(?m)^# newdoc id = (.*)", output))) == 3
+    assert len(set(re.findall(r"(?m)^# sent_id = (.*)", output))) == 2 + len(SENTENCES) + 2
+    assert analysis(output) == [w for p in paths for w in analysis(run("parse", model, p).stdout)]
+    assert "absent.txt" in refusal("parse", model, *paths, "absent.txt")
+    assert "would overwrite" in refusal("parse", model, *paths, "-o", paths[-1])
+
+
+def test_confidence_is_that_of_the_python_api(model, parse):
+    output = parse(STORY, "--text", "--confidence")
+    expected = hw4.parse(hw4.load(model), STORY).to_frame()
+    for name, column in {"TagProb": "p_tag", "HeadProb": "p_head"}.items():
+        written = [float(p) for p in re.findall(rf"{name}=([\d.]+)", output)]
+        assert written == pytest.approx(expected[column].tolist(), abs=1e-3)
+    assert "Prob=" not in parse(output)
+
+
 def test_a_treebank_may_be_named_like_running_text(model):
     assert run("parse", model, saved("test.txt", GOLD), "--no-text").stdout == GOLD
     for columns in GOLD, "Dogs\tNNS\t2\nbark\tVBP\t0\n":
@@ -352,6 +385,8 @@ def test_a_treebank_may_be_named_like_running_text(model):
 
 def test_running_text_in_place_of_columns_gets_a_hint(model):
     assert "use --text" in refusal("parse", model, stdin=STORY)
+    for command in ("train", "-", "-o", "out"), ("evaluate", "gold.conllu", "-"):
+        assert re.search("running text(?!.*--)", refusal(*command, stdin=STORY))
 
 
 def test_running_text_loses_no_character(parse):
@@ -464,6 +499,7 @@ def test_the_manual_s_examples_run():
     for split in "train", "dev", "test":
         saved(f"treebank/{split}.conllu", GOLD)
     saved("story.txt", STORY)
+    saved("sequel.txt", STORY)
     blocks = re.findall(r"(?s)```sh\n(.*?)```", MANUAL.read_text("utf-8"))
     examples = re.findall(r"(?m)^hw4 ((?:train|parse|evaluate) .*?)(?: < (\S+))?$", "".join(blocks))
     assert {example.split()[0] for example, _ in examples} == {"train", "parse", "evaluate"}
@@ -495,7 +531,7 @@ def test_a_closed_pipe_ends_quietly(model, monkeypatch, unbuffered):
     monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     command = [*PROGRAM, "parse", model, saved("long.conllu", GOLD * 100)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout.readline().startswith(b"# text")
+        assert process.stdout.readline().startswith(b"# sent_id")
         process.stdout.close()
         assert without_notice(process.stderr.read().decode()) == ""
     assert process.returncode == 1

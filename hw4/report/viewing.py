@@ -36,6 +36,8 @@ class Trees(Corpus):
             "label": self.columns["label"].strings(),
             **{f"p_{name}": values.astype(float) for name, values in self.probabilities.items()},
         }
+        if "document" in self.columns:  # the place of each word's text in a list of them
+            columns["document"] = self.columns["document"].strings().astype(int)
         index = [self.sentence_ids, self.positions]
         return pd.DataFrame(columns, pd.MultiIndex.from_arrays(index, names=["sentence", "id"]))
 
