@@ -54,11 +54,11 @@ def test_the_manual_has_every_name():
 
 def test_importing_loads_no_numerical_library():
     code = "import hw4, sys; print({'numpy', 'numba', 'pandas'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "set()"
 
 
 def test_every_form_of_a_sentence_gives_the_same_tree(model, gold, tmp_path):
-    (tmp_path / "one.txt").write_text("The dog barks.")
+    (tmp_path / "one.txt").write_text("The dog barks.", "utf-8")
     hw4.write(gold[0], tmp_path / "one.conllu.gz")
     expected = hw4.parse(model, WORDS).to_frame()
     assert expected["head"].tolist() == [2, 3, 0, 3]

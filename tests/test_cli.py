@@ -519,7 +519,7 @@ def test_the_manual_covers_every_option(name):
 
 def test_help_imports_no_numpy():
     command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "--help"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     assert "evaluate" in result.stdout
     assert "click" in result.stderr
     assert "numpy" not in result.stderr
