@@ -14,6 +14,7 @@ from hw4.corpora.corpus import Corpus
 from hw4.maxent.model import Model
 from hw4.maxent.templates import ROOT, Events
 from hw4.parsing.states import FLOOR, START, States, empty_states
+from hw4.report.wording import isolated
 from hw4.system.arrays import Floats, Ints
 from hw4.system.errors import Hw4Error
 from hw4.transitions import ACTIONS, SHIFT, apply, arc, begin, is_legal
@@ -46,7 +47,7 @@ class Explanation:
         parser = parser.members[0].parser if isinstance(parser, Committee) else parser
         actions = parser.actions(sentence)
         events = oracle.events(sentence, parser.model.extractor, actions)
-        words = ["ROOT", *sentence.column("word").strings()]
+        words = ["ROOT", *map(isolated, sentence.column("word").strings())]
         rows = list(_steps(sentence, words, actions, parser.model.probabilities(events)))
         heads = parser.parse(sentence).heads
         for name, later in {"OUTVOTE": elected, "RESTORE": sentence.heads}.items():
