@@ -152,6 +152,7 @@ class Runner:
             self.bar.update()
 
         client = preprocessors.ExecutePreprocessor(on_cell_start=before, startup_timeout=300)
+        client.shell_timeout_interval = 1  # how soon it notices a kernel that died while starting
         with ExitStack() as stack:
             kernel = self._start(notebook.path.parent, stack)
             try:
