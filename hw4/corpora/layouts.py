@@ -17,6 +17,8 @@ _SYNONYMS |= {"PHEAD": "DEPS", "PDEPREL": "MISC"}
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")
 _VALUE = re.compile(r"\d+|_")  # what no title or header has for a cell
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+# What shows that a file is quoted. A phrase with a comma does not: a word's own quotes may hold it.
+_NEEDS_QUOTES = re.compile(r'.*"|[\W\d]*[,;][\W\d]*$|\w+=\S*,')
 _OTHER_FORMATS = {
     r"1(\t[^\t]*){7}(\t\d+|\t_){2}(\t[^\t]*){4,}": "this seems to be CoNLL-2009",
     r"(\(\s*+[A-Z]*+\s*+)+(\(\S+ [^ ()]+\).*)?": "this seems to be in Penn Treebank brackets",
@@ -49,25 +51,28 @@ class Layout:
     names: list[str] = field(default_factory=list)
     width: int = 0
     titles: dict[int, str] = field(default_factory=dict)
-    bare_quotes: bool = False  # no spreadsheet would have written them
+    is_quoted: bool = False
+    text: str = ""  # the sentence's own, where a comment gives it unquoted
     words: int = 0
 
     def tidied(self, line: str, number: int) -> str:
         """The line as a comment or a node of CoNLL-U. It is empty if it holds neither."""
-        if not line:
-            self.words = 0
-            return line
-        cells = self._unquoted(line.lstrip("\ufeff").split("\t"))
+        cells = line.lstrip("\ufeff").split("\t")
+        if re.match(r"#\s*text\s*=", cells[0]):
+            self.text = line
+        elif '"' in line and not cells[0].startswith("# "):
+            cells = self._unquoted(cells)
         line = "\t".join(cells).rstrip("\t")
         if declared := _DECLARATION.match(line):
             self._declare(declared[1].split(), number, "this is CoNLL-U Plus")
             return line if self.names == CONLLU else ""
         # With no IDs, a line may begin with the word "#".
-        if line.startswith("#") and ("ID" in self.names or not re.match(r"\S+\t.*\t", line)):
+        if line.startswith("#") and (self.names[:1] == ["ID"] or not re.match(r"\S+\t", line)):
             return line
         given = self._named(cells, number) if line.strip() else {}
         self.words = self.words + 1 if given else 0
         if not given:
+            self.text = ""
             return ""
         if not given["FORM"]:
             raise self.fault(number, "the word is empty")
@@ -87,14 +92,16 @@ class Layout:
 
     def _unquoted(self, cells: list[str]) -> list[str]:
         """The cells without a spreadsheet's quoting, unless the quotes may be the words' own."""
-        quoted = [cell for cell in cells if '"' in cell]
-        self.bare_quotes |= not all(map(_QUOTED.fullmatch, quoted))
-        if self.bare_quotes or not quoted:
+        # A spreadsheet takes the FORM and LEMMA of a quotation mark for one cell, and saves it so.
+        quoted = [cell for cell in cells if '"' in cell and cell != '"']
+        is_own = all(cell in self.text for cell in quoted) or cells.count('"') % 2
+        if is_own or not all(map(_QUOTED.fullmatch, quoted)):
             return cells
-        needed = any(re.search('[",;]', cell[1:-1]) for cell in quoted)
-        if not needed and any(re.search("[^0-9.]", cell) for cell in cells if '"' not in cell):
+        quotes_all = not any(re.search("[^0-9.]", cell) for cell in cells if '"' not in cell)
+        self.is_quoted |= quotes_all or any(_NEEDS_QUOTES.match(cell[1:-1]) for cell in quoted)
+        if not self.is_quoted:
             return cells
-        return [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
+        return [cell[1:-1].replace('""', '"') if '"' in cell[1:] else cell for cell in cells]
 
     def _named(self, cells: list[str], number: int) -> dict[str, str]:
         """A word's cells by name, or nothing for a title or a header."""
@@ -102,7 +109,7 @@ class Layout:
         line = "\t".join(cells).rstrip("\t ")
         filled = line.split("\t")
         if not any(map(_VALUE.fullmatch, filled)):
-            names = [_SYNONYMS.get(cell.upper(), cell.upper()) for cell in filled]
+            names = [_SYNONYMS.get(name, name) for name in line.lstrip("#").upper().split("\t")]
             if "FORM" in names and len(set(names).intersection(CONLLU)) > 1:
                 self._declare(names, number, "this is a header")
                 return {}
@@ -125,7 +132,7 @@ class Layout:
     def _guess(self, cells: list[str], line: str, number: int) -> None:
         """Take the layout from the first word, and check that what came before it was a title."""
         filled = line.count("\t") + 1
-        if filled >= 8 or (len(cells) >= 8 and NODE_ID.fullmatch(cells[0])):
+        if len(cells) >= 8 and (NODE_ID.fullmatch(cells[0]) or all(cells[:8])):
             self.names, self.width, self.titles = CONLLU, 8 if filled <= 8 else 10, {}
         elif filled in (3, 4) and cells[0] and _VALUE.fullmatch(cells[2]):
             self.names, self.width = ["FORM", "XPOS", "HEAD", "DEPREL"], filled
@@ -136,13 +143,17 @@ class Layout:
         self.close()
 
     def _misfit(self, number: int, line: str) -> Hw4Error:
-        found = line.count("\t") + 1
+        found = len(cells := line.split("\t"))
         if cause := _other_format(line):
             return self.fault(number, f"{cause}; we read CoNLL-U's columns, separated by tabs")
         if found == 1 and not self.names:
             return RunningTextError(f"{self.name}:{number}: this seems to be running text")
-        wanted = self.width or "10 (CoNLL-U), 8 (CoNLL-X) or 3 (word, tag and the head's number)"
-        return self.fault(number, f"expected {wanted} columns separated by tabs, found {found}")
+        if found in (3, 4) and self.titles and cells[0]:
+            return self.fault(number, f"the head {cells[2]!r} is not a word's number")
+        wanted = self.width or "10 (CoNLL-U), 8 (CoNLL-X) or 3 (word, tag, head)"
+        cause = f"expected {wanted} columns separated by tabs, found {found} in {line[:40]!r}"
+        hint = "; has a spreadsheet joined the rows after a quotation mark?"
+        return self.fault(number, cause + hint * (line.count('"') % 2))
 
 
 def _other_format(line: str) -> str:

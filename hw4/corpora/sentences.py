@@ -19,6 +19,7 @@ MAX_SENTENCE_BYTES = 16_000_000
 _COLUMNS = dict(zip(["form", *ANNOTATIONS], [FORM, LEMMA, UPOS, XPOS, FEATS, DEPREL], strict=True))
 _TO_LAST_BLANK_LINE = re.compile(rb"(?s:.*\n[ \t]*+\n)?")
 _OTHER_COLUMNS = re.compile(rb"global\.columns(?! = %s\n)" % " ".join(CONLLU).encode())
+_QUOTED_CELL = re.compile(rb'"(?<![^\t\n]")[^\t\n]{2,}+(?<=")')
 _DIGITS = list(b"0123456789")
 _INVALID = -2
 
@@ -32,8 +33,8 @@ def batches(pieces: Iterable[bytes], name: str) -> Iterator[Corpus]:
             continue
         rest = _TO_LAST_BLANK_LINE.sub(b"", pending, 1)
         text, pending, held = bytes(pending[: len(pending) - len(rest)]), bytearray(rest), len(rest)
-        if held > MAX_SENTENCE_BYTES:
-            raise layout.fault(line, f"no blank line ends a sentence in {held:,} bytes")
+        if held + len(comments) > MAX_SENTENCE_BYTES:
+            raise layout.fault(line, f"no sentence ends within {MAX_SENTENCE_BYTES:,} bytes")
         if not text:
             continue
         if not _is_clean(text, table := Table(text), layout):
@@ -58,18 +59,16 @@ def _is_clean(text: bytes, table: Table, layout: Layout) -> bool:
     if len(tabs) != 9 * len(nodes) or (table.widths[nodes] != 10).any():
         return False
     _, starts, ends = table.cells(DEPS, nodes)
-    has_bare_quotes = layout.bare_quotes or b'\t"\t' in text
     if (
         (layout.titles or layout.names not in ([], CONLLU) or _OTHER_COLUMNS.search(text))
         or (array[np.concatenate([tabs - 1, tabs + 1, table.starts[nodes + 1] - 2])] <= SPACE).any()
         or not np.isin(table.initials[nodes], _DIGITS).all()
         or np.isin(array[ends - 1][ends - starts < 4], _DIGITS).any()  # a head, as in CoNLL-X
-        or (b'"' in text and not has_bare_quotes)
+        or _QUOTED_CELL.search(text)
     ):
         return False
     if len(nodes) and not layout.names:
         layout.names, layout.width = CONLLU, 10
-    layout.bare_quotes = has_bare_quotes
     return True
 
 
@@ -103,7 +102,8 @@ def _sentences(table: Table, first_line: int, layout: Layout) -> tuple[Corpus, I
     head, offsets, size = table.column(HEAD, words), np.append(0, np.cumsum(lengths)), len(words)
     numbers = {value: int(value) for value in head.values if re.fullmatch("[0-9]{1,9}", value)}
     heads, length = head.coded({BLANK: NO_HEAD, **numbers}, _INVALID), lengths[sentence]
-    refuse(words, heads == _INVALID, lambda w: f"the head {head.strings()[w]!r} is not a number")
+    invalid = heads == _INVALID
+    refuse(words, invalid, lambda w: f"the head {head.strings()[w]!r} is not a word's number")
     refuse(words, heads > length, lambda w: f"the head {heads[w]} is outside this sentence")
     partial = (heads == NO_HEAD) & np.isin(sentence, sentence[heads != NO_HEAD])
     refuse(words, partial, lambda _: "this word has no head, but others around it do")

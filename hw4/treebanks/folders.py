@@ -16,7 +16,7 @@ SPLIT_FILE = re.compile(
     (?: (?P<train>train(?:ing)?) | (?P<dev>dev(?:el(?:opment)?)?|val(?:id(?:ation)?)?)
       | (?P<test>test(?:ing)?) )
     (?P<part>[-_ \d][^.]*|\..*(?=\.conll))??
-    (?P<format>\.(?:conll[-_]?[ux]?|conll\d+|dp|dep|tab|tsv|txt))?(?:\.gz)?""",
+    (?P<format>\.(?:conll[-_]?(?:[ux]|up)?|conll\d+|dp|dep|tab|tsv|txt))?(?:\.gz)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 # The parts of a large split are named like train-a, train-b-1 or train_part2.

@@ -60,7 +60,7 @@ def test_read_then_written_gives_the_same_bytes(inputs, name):
 def test_untidy_files_read_as_clean(inputs, name, monkeypatch):
     path, clean = inputs / f"{name}.conllu", (inputs / "clean.conllu").read_bytes()
     assert conllu.dumps(conllu.read(path)) == clean
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes()), "utf-8"))
     assert conllu.dumps(conllu.read("-")) == clean
     assert not sys.stdin.closed
 
@@ -160,7 +160,7 @@ def test_an_endless_sentence_is_refused_early(unit, monkeypatch):
     monkeypatch.setattr(sentences, "BATCH_BYTES", 100_000)
     monkeypatch.setattr(sentences, "MAX_SENTENCE_BYTES", 300_000)
     source = io.BytesIO(unit * 1_000_000)
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(source))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(source, "utf-8"))
     with pytest.raises(Hw4Error, match=r"<stdin>:1: .*sentence"):
         conllu.read("-")
     assert source.tell() < 500_000
@@ -252,7 +252,7 @@ def test_ewt_agrees_with_a_plain_reading(ewt):
 
 def test_reading_needs_no_slow_import():
     code = "import sys, hw4.scores, hw4.treebanks; print({'pandas', 'pooch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8") == "set()\n"
 
 
 @fuzz

@@ -53,6 +53,7 @@ def test_a_title_is_not_a_sentence(inputs, any_batches):
         "Nr\tWort\tLemma\tWortart\tSTTS\tMerkmale\tKopf\tRelation\tKanten\tRest\n" + DOGS,
         "Homework 4\t\t\t\n\t\t\t\n" + PLAIN,
         "My trees\nword\ttag\thead\tlabel\n" + PLAIN,
+        "#ID\tFORM\tHEAD\tDEPREL\n1\tDogs\t2\tnsubj\n2\tbark\t0\troot\n",
         "Head\tWord\tDeprel\n2\tDogs\tnsubj\n0\tbark\troot\n",
         "# global.columns = FORM DEPREL HEAD\nDogs\tnsubj\t2\nbark\troot\t0\n",
         DOGS.replace("_", ""),
@@ -96,6 +97,10 @@ def test_right_to_left_words_keep_their_order(inputs):
         ("Title\n" + DOGS.replace("\t", ";"), "2: .*semicolons"),
         ("Dogs NNS 2\nbark VBP 0\n\n" + PLAIN, "1: .*spaces"),
         ("Dogs\n" + PLAIN, "1: expected 4 columns"),
+        ("Dogs\tNNS\t2.0\nbark\tVBP\t0.0\n", "1: the head '2.0'"),
+        ("Wort\tTag\tKopf\n" + PLAIN, "1: the head 'Kopf'"),
+        ('"\t``\t2\nGo\tVB\t0\n"\n', "3: .*has a spreadsheet joined"),
+        (DOGS + "Total\t2\n", "4: expected 10 columns.* found 2 in 'Total"),
         ("Dogs\tNNS\nbark\tVBP\n", "1: expected .* found 2"),
         (DOGS.replace("_\n", "_\tnote\n"), "1: expected 10 columns.* found 11"),
         ("word\ttag\thead\tnotes\n" + PLAIN, "1: this is a header.*'NOTES'"),
@@ -133,9 +138,27 @@ def test_columns_are_known_as_such_but_indented_prose_is_not(inputs):
     assert not layouts.holds_columns("\t\tDogs bark.\nName:\tKim\tLee\n")
 
 
-@pytest.mark.parametrize("forms", [['"yes"'], ['""', "a"], ['"', '""""', '"a,b"']])
+@pytest.mark.parametrize("forms", [['"yes"'], ['""', "a"], ['"', '"loans,_credits"']])
 def test_quotes_that_no_spreadsheet_wrote_are_kept(forms):
     assert conllu.words_of(conllu.loads(conllu.dumps(Corpus.of([forms])))) == [forms]
+
+
+def test_a_quotation_mark_that_a_spreadsheet_took_for_quoting(inputs, any_batches):
+    clean = (inputs / "sheets" / "quoted-no-comments.tsv").read_text("utf-8")
+    saved = clean.replace('""""', '"').replace("\t,", '\t","')
+    assert tidied(saved) == tidied(clean)
+
+
+def test_a_sentences_text_tells_whose_the_quotes_are(inputs):
+    clean = (inputs / "sheets" / "clean.conllu").read_text("utf-8")
+    assert tidied(clean.replace('\t"', '\t""""')) == clean
+    written = conllu.dumps(Corpus.of([['""""', '"a,b"']]), parsed=True).decode()
+    assert tidied(written) == written
+
+
+def test_once_a_file_is_known_to_be_quoted_so_is_every_cell():
+    corpus = conllu.loads('","\t","\t0\n"a,b"\tNN\t1\n#b\tNN\t1\n')
+    assert conllu.words_of(corpus) == [[",", "a,b", "#b"]]
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
