@@ -165,7 +165,7 @@ def _targets(page: BeautifulSoup) -> dict[tuple[str, str], Tag]:
         own = target.get("data-label") or target.get("id") or target.get("name")
         title = target.select_one(".name") or target
         name = _slug(own or "".join(x.text for x in title if x not in title.select(".number")))
-        slug = f"label-{name}" if target.get("data-label") else name
+        slug = f"label-{name}" if target.get("data-label") else name or "untitled"
         if target.name == "h1" and notebook:
             slug, targets[notebook, ""] = f"chapter-{_slug(notebook)}", target
         target["id"] = f"{slug}-{taken[slug]}" if taken[slug] else slug

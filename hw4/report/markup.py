@@ -71,7 +71,8 @@ class Renderer(jupyter.IPythonRenderer):
 
     def html(self, source: str) -> str:
         """The same HTML with its tags closed, and its pictures inside it."""
-        page = parse(re.sub("(?s)<svg xmlns.*?</svg>", lambda svg: drawing(svg[0]), source))
+        source = re.sub("<svg(?![^>]*xmlns=)", '<svg xmlns="http://www.w3.org/2000/svg"', source)
+        page = parse(re.sub("(?s)<svg .*?</svg>", lambda svg: drawing(svg[0]), source))
         for each in page.select("img[src]"):
             if not re.match("data:|https?:", name := unquote(str(each["src"]))):
                 content = (self.folder / name).read_bytes()
@@ -99,9 +100,11 @@ class Renderer(jupyter.IPythonRenderer):
 
     def _mathml(self, latex: str, display: bool) -> str:
         try:
-            return self.maths.convert_with_global_state(latex, displaystyle=display)
+            known = latex.replace("{split}", "{aligned}")
+            mathml = self.maths.convert_with_global_state(known, displaystyle=display)
         except LatexError as error:
             raise LatexError(f"in ${' '.join(latex.split())}$, at {error}") from None
+        return re.sub("<mo>(?=[′″])", '<mo class="prime">', mathml)
 
 
 class _Escapes(jupyter.MathInlineParser):

@@ -44,6 +44,9 @@ def narrow(figure: Figure) -> Figure:
         names = [name.get_text() for name in ax.get_yticklabels()]
         if any(len(name) > 20 and "$" not in name for name in names):
             ax.set_yticks(ax.get_yticks(), [textwrap.fill(name, 20) for name in names])
+        across = [name.get_text() for name in ax.get_xticklabels() if "$" not in name.get_text()]
+        if len(across) * max(map(len, across), default=0) > 45:
+            ax.tick_params("x", labelrotation=90)
     phone.legends = []
     for legend in figure.legends:
         names = [name.get_text() for name in legend.get_texts()]

@@ -137,7 +137,7 @@ def heatmap(
     values = np.column_stack([column for _, column, _, _ in _series(frame, percent)])
     height, width = values.shape
     size = (min(PAGE_WIDTH, 2 + 0.55 * width), 1 + height * (0.34 if height < 9 else 0.22))
-    ax = ax or Figure(figsize=size).add_subplot()
+    ax = ax or Figure(figsize=size, label="panels" if width <= 12 else "").add_subplot()
     # A few large counts would leave all the others white.
     shade = PowerNorm(0.5 if (np.nan_to_num(values) % 1 == 0).all() else 1)
     ax.pcolormesh(values, cmap="Blues", norm=shade, edgecolor="white", linewidth=0.6)

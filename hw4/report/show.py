@@ -192,7 +192,9 @@ def _caption(kind: str, caption: str, label: str | None, body: str = "") -> None
     if label is not None and not re.fullmatch(r"[a-z][a-z0-9-]*", label):
         raise Hw4Error(f"the label {label!r} must be lower-case letters, digits and hyphens")
     line = re.sub(r"\s*\n\s*", " ", caption.strip())
-    anchor = f'<a id="{label}"></a>' if label else ""
+    # JupyterLab scrolls a little past a link's target, and a picture stands above its caption.
+    above = f"position: relative; top: -{10 if body else 25}em"
+    anchor = f'<a id="{label}" style="{above}"></a>' if label else ""
     display(
         {
             "text/markdown": f"{anchor}**{kind} {_next_number(kind)}.** {line}\n\n{body}".rstrip(

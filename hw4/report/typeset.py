@@ -75,7 +75,7 @@ def _pdf(text: BeautifulSoup, front: Mapping[str, str]) -> bytes:
         try:
             return typst.compile(folder / "report.typ", font_paths=fonts.available())
         except typst.TypstError as error:
-            raise Hw4Error(f"the PDF cannot be typeset: {error.diagnostic}") from None
+            raise Hw4Error(f"the PDF cannot be typeset: {error.message}") from None
 
 
 def _tree(element: Tag, folder: Path) -> dict[str, object]:

@@ -3,7 +3,11 @@
 #let words(node) = if type(node) == str { node } else { node.children.map(words).sum(default: "") }
 #let elements(node) = node.children.filter(child => type(child) != str)
 #let styled(node, style) = node.at("style", default: "").contains(style)
-#let ems(length) = float(length.trim("em")) * 1em
+#let ems(length) = {
+  let unit = (em: 1em, rem: 1em, ex: 0.45em, px: 0.75pt, pt: 1pt, pc: 12pt, mm: 1mm, cm: 1cm, "in": 1in)
+  let (amount, name) = length.match(regex("([-\\d.]+)(.*)")).captures
+  float(amount) * unit.at(name, default: 1em)
+}
 #let space(length) = if length not in (none, "0") { h(ems(length)) } else []
 #let sign(string) = if string.clusters().len() == 1 [#symbol(string)] else { text(string) }
 
@@ -29,9 +33,12 @@
   let ruled(items, side) = range(items.len()).filter(i => styled(items.at(i), "border-" + side))
   let matrix = math.mat.with(delim: none, row-gap: 0.45em)
   if columns.any(cell => styled(cell, "padding-right: 0") and styled(cell, "text-align: right")) {
-    matrix(..rows.zip(cells).map(((row, bodies)) => (display(row.zip(bodies).map(((cell, body)) => {
-      if not styled(cell, "50%") { body + $&$.body } else if words(cell) != "" { h(2em) + body }
-    }).sum()),)))
+    matrix(..rows.zip(cells).map(((row, bodies)) => {
+      let parts = row.zip(bodies).filter(((cell, _)) => not styled(cell, "50%") or words(cell) != "")
+      // Cells come in pairs, to the left and the right of a sign; last may come a number.
+      let pairs = parts.map(array.last).chunks(2).map(pair => pair.join($&$.body))
+      (display(pairs.join($& wide$.body)),)
+    }))
   } else {
     let side = if columns.all(cell => styled(cell, "text-align: left")) { left } else { center }
     let augment = (vline: ruled(columns.slice(0, -1), "right").map(i => i + 1), hline: ruled(rows.map(array.first), "top"))
