@@ -27,7 +27,7 @@ def png(svg: str) -> bytes:
     """For the notebook viewers that drop SVG. Few colours keep it small."""
     inputs, found = {"svg": svg}, fonts.available()
     full = typst.compile(_PREVIEW, format="png", ppi=144, font_paths=found, sys_inputs=inputs)
-    few = Image.open(io.BytesIO(full)).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
+    few = Image.open(io.BytesIO(full)).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
     few.save(written := io.BytesIO(), "png")
     return written.getvalue()
 

@@ -193,7 +193,7 @@ def _caption(kind: str, caption: str, label: str | None, body: str = "") -> None
         raise Hw4Error(f"the label {label!r} must be lower-case letters, digits and hyphens")
     line = re.sub(r"\s*\n\s*", " ", caption.strip())
     # JupyterLab scrolls a little past a link's target, and a picture stands above its caption.
-    above = f"position: relative; top: -{10 if body else 25}em"
+    above = f"position: relative; top: -{13 if body else 28}em"
     anchor = f'<a id="{label}" style="{above}"></a>' if label else ""
     display(
         {

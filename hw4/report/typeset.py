@@ -58,10 +58,13 @@ def _page(text: BeautifulSoup, front: Mapping[str, str]) -> bytes:
         else:
             link.extend(list(name.contents))
         name.append(link)
+    # A browser would let the full stop after a formula start a line.
+    formula = r"\(?<math>((?!</math>).)*</math>[.,;:?)]+"
+    body = re.sub(formula, r'<span class="tied">\g<0></span>', str(text))
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
     font = markup.data_url((TEMPLATES / "maths.woff2").read_bytes(), "font/woff2")
     page = templates.get_template("report.html.j2")
-    return page.render(front, text=str(text), contents=contents, font=font).encode()
+    return page.render(front, text=body, contents=contents, font=font).encode()
 
 
 def _pdf(text: BeautifulSoup, front: Mapping[str, str]) -> bytes:

@@ -280,14 +280,18 @@
   #v(0.2cm)
   #text(13pt, faint, style: "italic", front("subtitle"))
 
-  #text(12pt, ("author", "course", "date").map(front).filter(it => it != "").join(" · ", default: ""))
+  #set text(12pt)
+  #("author", "course", "date").map(front).filter(it => it != "").join(" · ")
+  #set text(11pt)
   #v(0.1cm)
   #block(width: 100%, inset: (y: 10pt), stroke: (y: 0.6pt + accent), text(10pt, {
     [Every result is computed from the treebank #strong(front("treebank"))]
     if front("credit") != "" [, by #front("credit")]
     [. ]
     if front("licence") != "" [Licence: #front("licence"). ]
-    for note in ("note", "fonts").map(front) { parbreak() + text(rgb("b04a00"), note) }
+    for note in ("note", "fonts").map(front) {
+      if note != "" { parbreak() + text(rgb("b04a00"), note) }
+    }
   }))
   #v(0.3cm)
   #text(13pt, weight: "bold")[Contents]
