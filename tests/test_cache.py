@@ -76,7 +76,7 @@ def test_any_change_of_data_or_settings_is_fitted_anew(stored):
 
 def test_the_optimiser_is_one_of_the_settings(stored):
     design = assignment.design(sentence(), cutoff=1)
-    for optimiser in optimisers.lbfgs, optimisers.gis, optimisers.lbfgs:
+    for optimiser in optimisers.lbfgs, optimisers.conjugate_gradient, optimisers.lbfgs:
         cached(optimisers.fit)(design, 1.0, optimiser)
     assert stored() == 2
 

@@ -3,22 +3,27 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
+from hw4.beyond.encoder import Encoder
 from hw4.beyond.text.segmenter import Segmenter
-from hw4.beyond.trees.committee import Committee
+from hw4.beyond.trees.committee import Calibration, Committee
 from hw4.beyond.trees.labeller import Labeller
 from hw4.beyond.trees.projective import deprojectivise
+from hw4.beyond.words.lemmas import Lemmatiser
+from hw4.beyond.words.morphology import Morphology
+from hw4.beyond.words.tagged import JOINT, Tagged
 from hw4.corpora.corpus import ANNOTATIONS, BLANK, NO_HEAD, Column, Corpus
+from hw4.corpora.spelling import plain
 from hw4.parser import Parser
+from hw4.system.arrays import Ints
 from hw4.system.errors import Hw4Error
 from hw4.tagging.tagger import Tagger
 
 TAG_COLUMNS = ("upos", "xpos")
-JOINT = "\t"  # between the parts of a class that stands for several columns; no tag holds a tab
-SHARED = ("word", "lower", "shape", "suffix3")  # several models read these, so they are made once
+SHARED = ("lower", "shape", "suffix3")  # several models read these, so they are made once
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,39 +38,77 @@ class Pipeline:
     taggers: dict[str, Tagger]
     parser: Parser | Committee
     labeller: Labeller | None
+    morphology: Morphology | None = None
+    lemmatiser: Lemmatiser | None = None
+    encoder: Encoder | None = None
+    calibration: Calibration | None = None  # a lone parser's sureness, and how often it is right
 
     def __repr__(self) -> str:
-        return f"<a tagger and parser, preset {self.preset!r}>"
+        encoder = f", encoder {self.encoder.name!r}" if self.encoder else ""
+        return f"<a tagger and parser, preset {self.preset!r}{encoder}>"
 
     def tag(self, corpus: Corpus) -> Corpus:
-        """The corpus with the model's UPOS and XPOS, and their probability as "tag"."""
+        """The corpus with the tagger's tags alone, and their probability as "tag"."""
         if not len(corpus):
             return corpus
-        return _annotated(corpus, self._tagged(bare(corpus, ["word"])), TAG_COLUMNS)
+        tagged, _ = self._tagged(self._bare(corpus, []))
+        return _annotated(corpus, tagged, TAG_COLUMNS)
+
+    def analyse(self, corpus: Corpus, *, keep_tags: bool = False) -> Corpus:
+        """The words as the parser reads them: with tags, features, lemmas and any vectors."""
+        words = self._bare(corpus, SHARED)
+        if keep_tags:
+            words, table = self._completed(words, corpus), None
+        else:
+            words, table = self._tagged(words)
+        if not (self.morphology or self.lemmatiser):
+            return words
+        [(names, tagger)] = self.taggers.items()
+        table = tagger.table(words) if table is None else table
+        tagged = Tagged.of(words, joint_tags(words, names), tagger.model.extractor, table)
+        if self.morphology:
+            words = with_tags(words, self.morphology.columns, self.morphology.predict(tagged))
+            if keep_tags:
+                words = _kept(words, corpus, self.morphology.columns.split(JOINT))
+            words = words.with_columns(tag=self.morphology.fine_tags(words))
+        if self.lemmatiser:
+            words = words.with_columns(lemma=self.lemmatiser.predict(words, tagged))
+        return _kept(words, corpus, ["lemma"]) if keep_tags else words
 
     def parse(self, corpus: Corpus, *, keep_tags: bool = False) -> Corpus:
-        """The corpus with the model's tags, heads and labels, and their probabilities.
+        """The corpus with all that the model predicts, and the probabilities of tags and heads.
 
-        Only the words are read, and with `keep_tags` the tags. Tags that are blank are filled in.
+        Only the words are read, and with `keep_tags` the tags, features and lemmas, of which those
+        that are blank are filled in. Lemmas and features that the model did not learn stay.
         """
         if not len(corpus):
             return corpus
-        words = bare(corpus)
-        tagged = self._completed(words, corpus) if keep_tags else self._tagged(words)
-        table = self.parser.model.extractor.table(tagged)
-        heads, chances = self.parser.attach(tagged, table)
-        probabilities = {**tagged.probabilities, "head": chances}
-        parsed = replace(tagged, heads=heads, probabilities=probabilities)
+        words = self.analyse(corpus, keep_tags=keep_tags)
+        table = self.parser.model.extractor.table(words)
+        heads, chances = self.parser.attach(words, table)
+        if self.calibration and isinstance(self.parser, Parser):
+            chances = np.interp(chances, *self.calibration)
+        parsed = replace(words, heads=heads, probabilities={**words.probabilities, "head": chances})
         if self.labeller:
             parsed = deprojectivise(parsed.with_columns(label=self.labeller.label(parsed, table)))
         changed = [*(self._tag_sets if keep_tags else TAG_COLUMNS), "label"]
+        changed += self.morphology.learned if self.morphology else []
+        changed += ["lemma"] if self.lemmatiser else []
         return replace(_annotated(corpus, parsed, changed), heads=parsed.heads)
 
-    def _tagged(self, words: Corpus) -> Corpus:
+    def _bare(self, corpus: Corpus, spellings: Sequence[str]) -> Corpus:
+        """The words alone, with their vectors, which the corpus may have from `encoder.encode`."""
+        if self.encoder and corpus.vectors is None:
+            corpus = self.encoder.encode(corpus)
+        return replace(bare(corpus, spellings), vectors=corpus.vectors)
+
+    def _tagged(self, words: Corpus) -> tuple[Corpus, Ints | None]:
+        """The words with their tags, and the last tagger's table."""
+        table = None
         for names, tagger in self.taggers.items():
-            tags, chances = tagger.tag(words)
+            tags, chances = tagger.tag(words, table := tagger.table(words))
             words = replace(with_tags(words, names, tags), probabilities={"tag": chances})
-        return words
+        return words, table
 
     @cached_property
     def _tag_sets(self) -> dict[str, set[str]]:
@@ -109,10 +152,11 @@ class Pipeline:
 
 
 def bare(corpus: Corpus, spellings: Sequence[str] = SHARED) -> Corpus:
-    """The corpus's words and their spellings, with none of its annotation."""
+    """The corpus's words, spelt plainly, with none of its annotation."""
     blank = Column.repeated(BLANK, corpus.size)
     columns = dict.fromkeys(ANNOTATIONS, blank) | {"form": corpus.column("form")}
     words = Corpus(corpus.offsets, columns, np.full(corpus.size, NO_HEAD, np.int32))
+    words = words.with_columns(word=words.column("form").map(plain))
     for name in spellings:
         words = words.with_columns(**{name: words.column(name)})
     return words
@@ -120,8 +164,7 @@ def bare(corpus: Corpus, spellings: Sequence[str] = SHARED) -> Corpus:
 
 def joint_tags(corpus: Corpus, names: str) -> Column:
     """The columns that `names` joins, as one."""
-    columns = [corpus.column(name).strings() for name in names.split(JOINT)]
-    return Column.of(map(JOINT.join, zip(*columns, strict=True)))
+    return reduce(partial(Column.paired, between=JOINT), map(corpus.column, names.split(JOINT)))
 
 
 def with_tags(corpus: Corpus, names: str, tags: Column) -> Corpus:
@@ -129,6 +172,16 @@ def with_tags(corpus: Corpus, names: str, tags: Column) -> Corpus:
     parts = zip(*(tag.split(JOINT) for tag in tags.values), strict=True)
     columns = zip(names.split(JOINT), parts, strict=True)
     return corpus.with_columns(**{name: Column(tags.ids, values) for name, values in columns})
+
+
+def _kept(words: Corpus, given: Corpus, names: Sequence[str]) -> Corpus:
+    """The words with the given values, where there are any. One word's FEATS may well be blank."""
+    for name in names:
+        has = ~given.column(name).isin([BLANK])
+        if name == "feats":
+            has = np.logical_or.reduceat(has, given.offsets[:-1]).repeat(given.lengths)
+        words = words.with_columns(**{name: given.column(name).where(has, words.column(name))})
+    return words
 
 
 def _annotated(corpus: Corpus, source: Corpus, names: Sequence[str]) -> Corpus:

@@ -2,17 +2,25 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
-from hw4 import oracle, transitions
+import numpy as np
+
 from hw4.beyond import templates
-from hw4.beyond.pipeline import JOINT, TAG_COLUMNS, Pipeline, bare, joint_tags, with_tags
+from hw4.beyond.encoder import Encoder
+from hw4.beyond.pipeline import TAG_COLUMNS, Pipeline, bare, joint_tags, with_tags
 from hw4.beyond.text import segmenter
 from hw4.beyond.trees import committee, labeller
+from hw4.beyond.trees.labeller import Labeller
 from hw4.beyond.trees.projective import projectivise
-from hw4.beyond.words import tags
-from hw4.corpora.corpus import NO_HEAD, Column, Corpus
+from hw4.beyond.words import lemmas, morphology, tags
+from hw4.beyond.words.lemmas import Lemmatiser
+from hw4.beyond.words.morphology import Morphology
+from hw4.beyond.words.tagged import JOINT, Tagged
+from hw4.corpora.corpus import ANNOTATIONS, NO_HEAD, Column, Corpus
 from hw4.corpora.folds import jackknife
-from hw4.maxent.templates import Extractor, columns_of
+from hw4.maxent.templates import columns_of
 from hw4.parser import Parser
 from hw4.system.arrays import Bools
 from hw4.system.errors import Hw4Error
@@ -22,54 +30,92 @@ from hw4.tagging.tagger import Tagger
 
 PRESETS = ("best", "fast", "homework")
 BOTH = JOINT.join(TAG_COLUMNS)
+MOST_JOINT_TAGS = 150  # more are too sparse to learn whole, so XPOS then goes with the features
+
+
+class Words(NamedTuple):
+    """The models of words, and the training trees with gold and with jack-knifed annotations."""
+
+    taggers: dict[str, Tagger]
+    morphology: Morphology | None
+    lemmatiser: Lemmatiser | None
+    encoder: Encoder | None
+    gold: Corpus
+    guessed: Corpus
 
 
 def train(
-    corpus: Corpus, preset: str = "best", *, gold_tags: bool = False, seed: int = 0
+    corpus: Corpus,
+    preset: str = "best",
+    *,
+    gold_tags: bool = False,
+    seed: int = 0,
+    encoder: str | Path | None = None,
+    words: Words | None = None,
 ) -> Pipeline:
-    """A pipeline learned from a treebank.
+    """A pipeline learned from a treebank, whose `words` may have been trained before.
 
-    The parser learns from jack-knifed tags, or with `gold_tags` from the treebank's own.
+    The parser learns from jack-knifed tags and features, or with `gold_tags` from the treebank's.
     """
     if preset not in PRESETS:
         raise Hw4Error(f"there is no preset {preset!r}; the presets are {', '.join(PRESETS)}")
+    if preset == "homework":
+        if encoder:
+            raise Hw4Error("an encoder goes with the presets best and fast, and not with homework")
+        prepared = _prepared(corpus, seed)
+        return Pipeline(preset, segmenter.train(corpus, seed), *_homework(prepared, gold_tags))
+
+    words = words or train_words(corpus, seed, encoder)
+    trees = words.gold if gold_tags else words.guessed
+    names = columns_of(templates.PARSER + templates.ARBITER + templates.LABELLER)
+    values = {name: sorted(trees.column(name).counts()) for name in names}
+    labels, cuts = together(
+        "training",
+        partial(labeller.train, trees, values, seed),
+        partial(segmenter.train, corpus, seed),
+    )
+    parser, calibration = (
+        committee.train_alone(trees, values, seed)
+        if preset == "fast"
+        else (committee.train(trees, values, seed), None)
+    )
+    later = words.morphology, words.lemmatiser, words.encoder, calibration
+    return Pipeline(preset, cuts, words.taggers, parser, labels, *later)
+
+
+def train_words(corpus: Corpus, seed: int = 0, encoder: str | Path | None = None) -> Words:
+    """The first half of training `best` or `fast`: tags, features and lemmas."""
+    gold = _prepared(corpus, seed)
+    opened, gold = Encoder.fitted(encoder, gold) if encoder else (None, gold)
+    many = len(joint_tags(gold, BOTH).counts()) > MOST_JOINT_TAGS and gold.has("upos")
+    tag_names, bundle_names = ("upos", f"xpos{JOINT}feats") if many else (BOTH, "feats")
+    gold = gold.with_columns(bundle=joint_tags(gold, bundle_names))
+    right = joint_tags(gold, tag_names)
+    tagger, guesses, table = tags.train_with_guesses(gold, right, seed)
+    tagged = partial(Tagged.of, gold, extractor=tagger.model.extractor, table=table)
+    lemmatiser = lemmas.train(gold, rightly := tagged(right), seed)
+    trees = projectivise(gold)
+    guessed, features = with_tags(trees, tag_names, guesses), None
+    if many or gold.has("feats"):
+        features, bundles = morphology.train(gold, rightly, tagged(guesses), bundle_names, seed)
+        guessed = with_tags(guessed, bundle_names, bundles)
+        trees, guessed = (c.with_columns(tag=features.fine_tags(c)) for c in (trees, guessed))
+    return Words({tag_names: tagger}, features, lemmatiser, opened, trees, guessed)
+
+
+def _prepared(corpus: Corpus, seed: int) -> Corpus:
+    """The words as a pipeline reads them, with the treebank's annotations."""
     if not len(corpus) or (corpus.heads == NO_HEAD).any():
         raise Hw4Error("training needs sentences, and a head for every word")
     if seed < 0:
         raise Hw4Error(f"the seed must be 0 or more, not {seed}")
-    words = replace(bare(corpus), heads=corpus.heads).with_columns(
-        **{name: corpus.column(name) for name in [*TAG_COLUMNS, "label"]}
-    )
-    if preset == "homework":
-        return Pipeline(preset, segmenter.train(corpus, seed), *_homework(words, gold_tags), None)
-
-    tagger, guesses = tags.train_with_guesses(words, joint_tags(words, BOTH), seed)
-    trees = projectivise(words)
-    trees = trees if gold_tags else with_tags(trees, BOTH, guesses)
-    values = known_values(trees)
-    greedy = [partial(_greedy_parser, trees, values, seed)] if preset == "fast" else []
-    arc_labeller, text_segmenter, *trained = together(
-        "training",
-        partial(labeller.train, trees, values, seed),
-        partial(segmenter.train, corpus, seed),
-        *greedy,
-    )
-    parser = trained[0] if greedy else committee.train(trees, values, seed)
-    return Pipeline(preset, text_segmenter, {BOTH: tagger}, parser, arc_labeller)
+    words = replace(bare(corpus), heads=corpus.heads)
+    given = {name: corpus.column(name) for name in ANNOTATIONS}
+    given["feats"] = given["feats"].map(morphology.ordered)
+    return tags.with_gaps_filled(words.with_columns(**given), seed)
 
 
-def _greedy_parser(corpus: Corpus, values: dict[str, list[str]], seed: int) -> Parser:
-    extractor = Extractor.with_values(templates.PARSER, transitions.PLACES, values)
-    return committee.train_parser(oracle.events(corpus, extractor), seed)
-
-
-def known_values(corpus: Corpus) -> dict[str, list[str]]:
-    """The values of every column that the parsers, the arbiter or the labeller read."""
-    names = columns_of(templates.PARSER + templates.ARBITER + templates.LABELLER)
-    return {name: sorted(corpus.column(name).counts()) for name in names}
-
-
-def _homework(corpus: Corpus, gold_tags: bool) -> tuple[dict[str, Tagger], Parser]:
+def _homework(corpus: Corpus, gold_tags: bool) -> tuple[dict[str, Tagger], Parser, Labeller | None]:
     from hw4 import assignment  # slow to import, and the other presets do not need it
 
     columns = [name for name in TAG_COLUMNS if corpus.has(name)] or ["xpos"]
@@ -83,4 +129,10 @@ def _homework(corpus: Corpus, gold_tags: bool) -> tuple[dict[str, Tagger], Parse
             return {columns[-1]: tagger.tag(corpus[held]).tags}
 
         corpus = corpus.with_columns(**jackknife(corpus, tag_fold)[0])
-    return taggers, Parser(assignment.train(corpus).model)
+    parser = Parser(assignment.train(corpus).model)
+    if not corpus.has("label"):
+        return taggers, parser, None
+    # The assignment has no labels, but valid CoNLL-U needs these two.
+    labels = Column((corpus.heads > 0).astype(np.int32), ["root", "dep"])
+    values = {name: list(codes) for name, codes in parser.model.extractor.codes.items()}
+    return taggers, parser, labeller.train(corpus.with_columns(label=labels), values, 0, ["bias"])

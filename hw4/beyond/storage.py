@@ -3,10 +3,11 @@
 import io
 import json
 import math
+import re
 import zipfile
 import zlib
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Iterable
+from dataclasses import fields, is_dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,42 +15,39 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib.format import read_array
 
-from hw4 import transitions
+from hw4.beyond import soundness
+from hw4.beyond.encoder import Encoder, located
 from hw4.beyond.pipeline import Pipeline
+from hw4.beyond.soundness import TASKS, require
 from hw4.beyond.text import segmenter
-from hw4.beyond.trees import arbiter, labeller
 from hw4.beyond.trees.committee import Committee, Member
 from hw4.beyond.trees.labeller import Labeller
+from hw4.beyond.words.lemmas import Lemmatiser
 from hw4.beyond.words.lexicon import Lexicon
+from hw4.beyond.words.morphology import Morphology
 from hw4.beyond.words.tags import LexiconTagger
-from hw4.corpora.spelling import ABSENT
+from hw4.corpora.spelling import ABSENT, plain
 from hw4.maxent.model import Model
 from hw4.maxent.templates import Extractor
 from hw4.parser import Parser
 from hw4.system.errors import Hw4Error
 from hw4.system.files import atomic_write, expanded
 from hw4.system.threads import parallel
-from hw4.tagging import tagger
 from hw4.tagging.ratnaparkhi import RatnaparkhiTagger
-from hw4.tagging.tagger import Tagger
 
-FORMAT, VERSION = "hw4 model", 1
+FORMAT, VERSION = "hw4 model", 2
 HEADER, MANIFEST = "format.json", "pipeline.json"
 
 # A file can make these and nothing else.
 _PARTS = (
     *segmenter.PARTS,
-    *(Pipeline, LexiconTagger, Lexicon, RatnaparkhiTagger),
+    *(Pipeline, LexiconTagger, Lexicon, RatnaparkhiTagger, Morphology, Lemmatiser, Encoder),
     *(Parser, Committee, Member, Labeller, Model),
 )
 _STORED_AS, _READ_AS = {"extractor": "context"}, {"context": "extractor"}
-_TASKS = {
-    **segmenter.TASKS,
-    "tagger": tagger.PLACES,
-    "parser": transitions.PLACES,
-    "arbiter": arbiter.PLACES,
-    "labeller": labeller.PLACES,
-}
+# Version 1 knew words in their training set's typography. These columns and fields hold words.
+_SPELT = re.compile("word|lower|known|frequent|difficult|prefix|suffix|shape|text|spaced")
+_BY_WORD = {"by_word", "by_lower", "dictionary", "usage", "expansions"}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
     *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
@@ -73,13 +71,24 @@ def save(model: Pipeline, path: str | Path) -> None:
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
-def load(path: str | Path) -> Pipeline:
-    """The model in a file that `save` wrote."""
+def load(path: str | Path, encoder: str | Path | None = None) -> Pipeline:
+    """The model in a file that `save` wrote. `encoder` says where its encoder now is."""
+    model = _read(path)
+    if not encoder:
+        return model
+    if not model.encoder:
+        raise Hw4Error(f"{path}: the model was trained without an encoder, so it cannot use one")
+    return replace(model, encoder=replace(model.encoder, name=located(encoder)))
+
+
+def _read(path: str | Path) -> Pipeline:
     try:
         with expanded(path).open("rb") as file:
             version = _version(file)
-            if version == VERSION:
-                return _checked(_restored(zipfile.ZipFile(file)))
+            if 1 <= version <= VERSION:
+                model: Pipeline = _restored(zipfile.ZipFile(file), version)
+                soundness.check(model)
+                return model
     except _DAMAGE as error:
         # Only a failure to open the file names it: a damaged zip can cause an OSError too.
         cannot_open = isinstance(error, OSError) and error.filename and error.strerror
@@ -107,9 +116,9 @@ def _stored(part: Any, member: Callable[[bytes, str], str]) -> dict[str, dict[st
     """What JSON cannot hold, as {kind: {field: value}}."""
     if isinstance(part, np.ndarray):
         np.save(content := io.BytesIO(), part, allow_pickle=False)
-        return {"Array": {"member": member(content.getvalue(), "npy")}}
+        return {"Array": {"member": member(content.getvalue(), "npy"), "shape": part.shape}}
     if isinstance(part, Extractor):
-        task = next(name for name, places in _TASKS.items() if places == part.places)
+        task = next(name for name, places in TASKS.items() if places == part.places)
         known = {name: [v for v in codes if v != ABSENT] for name, codes in part.codes.items()}
         values = member(json.dumps(known).encode(), "json")
         return {"Context": {"task": task, "templates": part.templates, "values": values}}
@@ -122,27 +131,36 @@ def _stored(part: Any, member: Callable[[bytes, str], str]) -> dict[str, dict[st
     return {type(part).__name__: held}
 
 
-def _restored(archive: zipfile.ZipFile) -> Any:
+def _restored(archive: zipfile.ZipFile, version: int) -> Any:
     def content(name: str) -> Any:
         with archive.open(name) as file:
             found = read_array(file) if name.endswith(".npy") else file.read()
             # Reading to the end is also what checks the CRC.
-            _require(not file.read(1), f"the length of {name}")
+            require(not file.read(1), f"the length of {name}")
             return found
 
     contents = dict(zip(archive.namelist(), parallel(content, archive.namelist()), strict=True))
 
     @cache
     def known(member: str) -> Any:
-        return json.loads(contents[member])
+        values = json.loads(contents[member])
+        return (
+            values
+            if version > 1
+            else {n: _respelt(v) if _SPELT.match(n) else v for n, v in values.items()}
+        )
+
+    def array(member: str, shape: tuple[int, ...] | None = None) -> Any:
+        require(version == 1 or contents[member].shape == shape, f"the shape of {member}")
+        return contents[member]
 
     @cache
     def extractor(task: str, templates: tuple[str, ...], values: str) -> Extractor:
-        return Extractor.with_values(templates, _TASKS[task], known(values))
+        return Extractor.with_values(templates, TASKS[task], known(values))
 
     makers: dict[str, Callable[..., Any]] = {
         **{kind.__name__: kind for kind in _PARTS},
-        "Array": lambda member: contents[member],
+        "Array": array,
         "Context": extractor,
         "Infinity": lambda: math.inf,
     }
@@ -153,51 +171,27 @@ def _restored(archive: zipfile.ZipFile) -> Any:
         if kind not in makers or not isinstance(held, dict):
             return stored
         held = {_READ_AS.get(name, name): value for name, value in held.items()}
+        if version == 1:
+            held |= {name: _with_plain_keys(held[name], name) for name in _BY_WORD & held.keys()}
+        elif is_dataclass(maker := makers[kind]):
+            require({field.name for field in fields(maker)} == set(held), f"the {kind}'s fields")
         return makers[kind](**{n: tuple(v) if isinstance(v, list) else v for n, v in held.items()})
 
     return json.loads(contents[MANIFEST], object_hook=made)
 
 
-def _checked(pipeline: Pipeline) -> Pipeline:
-    """The pipeline, if its sizes agree. Kernels check no index, so a wrong one could crash them."""
-    _require(isinstance(pipeline, Pipeline), "the manifest")
-    parser, arcs = pipeline.parser, pipeline.labeller
-    parsers = [m.parser for m in parser.members] if isinstance(parser, Committee) else [parser]
-    sharing = [_model(each.model, "parser", transitions.ACTIONS) for each in parsers]
-    if isinstance(parser, Committee):
-        _require(len(parsers) == arbiter.PARSERS, "the number of parsers")
-        sharing.append(_model(parser.arbiter, "arbiter", arbiter.CLASSES))
-    if arcs:
-        sharing.append(_model(arcs.model, "labeller"))
-        labels = {*arcs.root_labels, *arcs.other_labels}
-        _require(bool(arcs.root_labels) and labels <= set(arcs.model.classes), "the labels")
-    _require(len({tuple(model.extractor.codes) for model in sharing}) == 1, "the columns")
-    for model, task, classes in pipeline.segmenter.models():
-        _model(model, task, classes)
-    for each in pipeline.taggers.values():
-        tags = set(_model(each.model, "tagger").classes)
-        entries = (each.dictionary or {}).values()
-        _require(all(entry and tags.issuperset(entry) for entry in entries), "the dictionary")
-    searches: list[Parser | Tagger] = [*parsers, *pipeline.taggers.values()]
-    _require(all(type(each.width) is int and each.margin > 0 for each in searches), "a beam")
-    return pipeline
+def _respelt(words: Iterable[str]) -> list[str]:
+    """The words in the same order, each spelt plainly unless another already is spelt so."""
+    respelt = list(words)
+    taken = set(respelt)
+    for at, word in enumerate(respelt):
+        if not word.isascii() and plain(word) not in taken:
+            respelt[at] = plain(word)
+            taken.add(respelt[at])
+    return respelt
 
 
-def _model(model: Model, task: str, classes: tuple[str, ...] | None = None) -> Model:
-    weights, keys, width = model.weights, model.keys, len(model.classes)
-    fits = model.extractor.places == _TASKS[task] and classes in (None, model.classes)
-    _require(fits and width > 0, f"the {task}'s classes or task")
-    fits = weights.ndim == 1 and weights.dtype in (np.int8, np.float32) and len(weights) >= width
-    if keys is not None:
-        fits &= keys.ndim == 1 and keys.dtype == np.uint64 and bool((keys[:-1] < keys[1:]).all())
-        fits &= len(weights) == (len(keys) + 1) * width
-    _require(fits, f"the size of the {task}'s weights")
-    # A score that is not a number would leave a beam empty.
-    largest = 128 if weights.dtype == np.int8 else float(abs(weights).max())
-    _require(largest < 1e12 and abs(model.unit) < 1e12, f"the scale of the {task}'s weights")
-    return model
-
-
-def _require(holds: bool, what: str) -> None:
-    if not holds:
-        raise ValueError(f"{what}: not as expected")
+def _with_plain_keys(entries: Any, field: str = "") -> Any:
+    if field.startswith("by_"):  # a lexicon has a table for each column
+        return {column: _with_plain_keys(table) for column, table in entries.items()}
+    return entries and dict(zip(_respelt(entries), entries.values(), strict=True))

@@ -2,7 +2,18 @@
 
 Their places are listed by `transitions`, `tagger`, `labeller` and `arbiter`, and their columns by
 `spelling` and `lexicon`. "coarse" is UPOS or, where that is blank, XPOS.
+Those that read vectors are used only with an encoder.
 """
+
+from collections.abc import Sequence
+
+from hw4.corpora.corpus import Corpus
+from hw4.maxent.templates import is_vector
+
+
+def usable(templates: Sequence[str], corpus: Corpus) -> tuple[str, ...]:
+    """The templates, less those that read vectors if the corpus has none."""
+    return tuple(each for each in templates if corpus.vectors is not None or not is_vector(each))
 
 
 def _listed(text: str) -> tuple[str, ...]:
@@ -34,7 +45,26 @@ LEXICON = _listed(
     "prev.casing+prev.shape+this.casing+this.shape this.ranking+next.ranking "
 )
 
-TAGGER = SPELLING_AND_NEIGHBOURS + LEXICON
+TAGGER = (*SPELLING_AND_NEIGHBOURS, *LEXICON, "this.vector")
+
+FEATURES = _listed(
+    # the word
+    "bias this_tag this.known this.known+this_tag this.suffix1+this_tag this.suffix2+this_tag "
+    "this.suffix3 this.suffix4 this.suffix5 this.prefix2 this.prefix3 this.shape+this_tag "
+    "this.bundle this.bundle2 this.stem this.vector "
+    # the words before it, which may govern it or agree with it
+    "before before+this.suffix1 prev.known prev2.known prev.known+this.suffix2 prev.suffix2 "
+    "prev_tag+prev2_tag+this_tag prev2.bundle prev.known+this.known "
+    # and those after it
+    "next.known next.bundle next.suffix2+next_tag next_tag+next2_tag+this_tag next2.bundle "
+    "next.suffix1+this.suffix1 "
+)
+
+LEMMAS = _listed(
+    "bias this_tag feats feats+this.suffix2 this.suffix1+this_tag this.suffix2+this_tag "
+    "this.suffix3+this_tag this.suffix3 this.suffix4 this.suffix5 this.prefix2 this.prefix3 "
+    "this.shape+this.style+this_tag this.casing+this.shape this.stem this.vector "
+)
 
 WORDS_AND_TAGS = _listed(
     # each word alone
@@ -86,7 +116,13 @@ SURROUNDINGS = _listed(
     "s1.lower+s1_lefts s1.lower+s1_rights "
 )
 
-PARSER = WORDS_AND_TAGS + DEPENDENTS + SURROUNDINGS
+MORPHOLOGY = _listed(
+    "s0.feats+s1.feats s0.feats+s0.coarse+s1.coarse s1.feats+s0.coarse+s1.coarse s0.feats+b0.feats "
+)
+
+VECTORS = ("s0.vector", "s1.vector", "b0.vector")
+
+PARSER = WORDS_AND_TAGS + DEPENDENTS + SURROUNDINGS + MORPHOLOGY
 
 LABELLER = _listed(
     # the word and its head
@@ -111,6 +147,9 @@ LABELLER = _listed(
     "this.coarse+head.coarse+head_last.coarse+side "
     # its neighbours
     "prev.tag+this.tag+next.tag prev.lower+this.tag next.lower+this.tag "
+    # their features and vectors
+    "this.feats+head.coarse+side head.feats+this.coarse+side this.feats+head.feats "
+    "this.vector head.vector "
 )
 
 ARBITER = _listed(
@@ -142,4 +181,6 @@ ARBITER = _listed(
     "last.tag+head_last.tag+this.coarse+head.coarse this.lower+sibling.coarse+head.coarse+side "
     "this.lower+head_last.lower+head.coarse this.lower+head_first.lower+grand.coarse "
     "grand.lower+first.lower+head.coarse "
+    # agreement
+    "this.feats+head.feats+side "
 )

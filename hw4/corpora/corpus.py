@@ -82,6 +82,13 @@ class Column:
                 counts[value] = counts.get(value, 0) + times
         return Counter(counts)
 
+    def paired(self, other: "Column", between: str) -> "Column":
+        """Each word's string, then `between`, then its string in `other`. No value repeats."""
+        width = len(other.values)
+        pairs, ids = np.unique(self.ids.astype(np.int64) * width + other.ids, return_inverse=True)
+        both = zip(*(part.tolist() for part in np.divmod(pairs, width)), strict=True)
+        return Column.of([self.values[a] + between + other.values[b] for a, b in both])[ids]
+
     def trimmed(self) -> "Column":
         """The same strings without the unused values, which `map` would spend its time on."""
         used = np.bincount(self.ids, minlength=len(self.values)) > 0
@@ -101,7 +108,7 @@ class Corpus:
     `columns` holds at least "form" and the ANNOTATIONS. `heads` counts from 1 within a sentence,
     with 0 for ROOT. `blocks` has each sentence's CoNLL-U lines as they were read, so that writing
     keeps what the columns do not hold. `probabilities` has a model's confidence in its "tag" and
-    "head" of each word.
+    "head" of each word. `vectors` has a row of bytes for each word, from a pretrained encoder.
     """
 
     offsets: Ints
@@ -109,6 +116,7 @@ class Corpus:
     heads: Ints
     blocks: Sequence[bytes] | None = None
     probabilities: Mapping[str, Floats] = field(default_factory=dict)
+    vectors: NDArray[np.int8] | None = None
 
     @classmethod
     def of(
@@ -158,6 +166,7 @@ class Corpus:
             heads=self.heads[words],
             blocks=self.blocks and [self.blocks[index] for index in chosen],
             probabilities={name: values[words] for name, values in self.probabilities.items()},
+            vectors=None if self.vectors is None else self.vectors[words],
         )
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hw4.maxent.keys import Plan, fill_keys, key_space
-from hw4.maxent.templates import Events, Extractor
+from hw4.maxent.templates import Events, Extractor, is_vector
 from hw4.system.arrays import Bools, Floats, Ints
 from hw4.system.jit import kernel
 from hw4.system.threads import WORDS_PER_TASK, parallel
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 FEW_CLASSES = 3
 BUCKET_BITS = 16
+VECTOR_STEP = 1 / 32  # what 1 stands for in the bytes of a vector
+
+_NO_WEIGHTS = np.zeros((0, 0), np.float32)
 
 
 class Scorer(NamedTuple):
@@ -32,6 +35,9 @@ class Scorer(NamedTuple):
     starts: Ints  # where each true predicate's weights begin
     totals: NDArray[Any]
     scores: Floats
+    vector_places: Ints
+    vector_weights: Floats  # classes × the dimensions of those places' vectors, end to end
+    vector: Floats  # one event's values for them
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +46,8 @@ class Model:
 
     With `keys`, the i-th of those predicates owns the i-th run of weights, and all others share a
     last run of zeros. Without, the model is hashed: a predicate's key decides where its run begins.
-    The array counts in steps of `unit`, so that it can hold small integers.
+    The array counts in steps of `unit`, so that it can hold small integers. Features with real
+    values have `vector_weights`, in the same steps.
     """
 
     extractor: Extractor
@@ -48,6 +55,7 @@ class Model:
     weights: NDArray[Any]
     keys: Ints | None = None
     unit: float = 1.0
+    vector_weights: Floats | None = None
 
     @cached_property
     def _index(self) -> tuple[Ints, Ints]:
@@ -66,7 +74,9 @@ class Model:
         narrow = self.weights.dtype == np.int8 and len(starts) < 256
         totals = scores.astype(np.int16 if narrow else np.float32)
         weights = self.weights, np.float32(self.unit), *self._index
-        return Scorer(plan, *weights, key_space(plan), starts, totals, scores)
+        real = _NO_WEIGHTS if self.vector_weights is None else self.vector_weights
+        vectors = self.extractor.vector_places, real, np.zeros(real.shape[1], np.float32)
+        return Scorer(plan, *weights, key_space(plan), starts, totals, scores, *vectors)
 
     def probabilities(self, events: Events, chosen: Ints | slice = slice(None)) -> Floats:
         """P(y | x) for the chosen events, as events × classes."""
@@ -91,22 +101,33 @@ class Model:
         return chosen
 
     def explain(self, events: Events, event: int) -> "pd.DataFrame":
-        """Each template's value in one event, and its weight for each class."""
+        """Each template's value in one event, and its weight for each class.
+
+        A vector's row is the sum of its weights, each times its value.
+        """
         import pandas as pd  # slow to import, and parsing does not need it
 
         scorer, templates = self.scorer(), self.extractor.templates
         find_weights(scorer, events.table, events.places[event])
         cells = scorer.starts.astype(int)[:, None] + np.arange(len(self.classes))
-        values = [events.values(template, np.array([event]))[0] for template in templates]
+        products, row = scorer.vector_weights * scorer.vector, np.array([event])
+        shares = iter(np.array_split(products, len(scorer.vector_places) or 1, axis=1))
+        runs = iter(self.weights[cells])
+        weights = [next(shares).sum(axis=1) if is_vector(t) else next(runs) for t in templates]
+        values = ["⟨vector⟩" if is_vector(t) else events.values(t, row)[0] for t in templates]
         index = pd.MultiIndex.from_arrays([templates, values], names=["template", "value"])
-        return pd.DataFrame(
-            self.unit * self.weights[cells].astype(float), index, list(self.classes)
-        )
+        return pd.DataFrame(self.unit * np.array(weights, float), index, list(self.classes))
 
 
 @kernel
 def find_weights(scorer: Scorer, table: Ints, places: Ints) -> None:
-    """Set `scorer.starts` for one event."""
+    """Set `scorer.starts` and `scorer.vector` for one event."""
+    for at in range(len(scorer.vector_places)):
+        size = len(scorer.vector) // len(scorer.vector_places)
+        held = table[places[scorer.vector_places[at]]].view(np.int8)[-size:]
+        values = scorer.vector[at * size :]
+        for dimension in range(len(held)):
+            values[dimension] = held[dimension] * np.float32(VECTOR_STEP)
     fill_keys(scorer.plan, table, places, scorer.keys)
     width, known = np.uint64(len(scorer.scores)), scorer.known_keys
     for template in range(len(scorer.starts)):
@@ -121,6 +142,15 @@ def find_weights(scorer: Scorer, table: Ints, places: Ints) -> None:
         else:
             last_start = np.uint64(len(scorer.weights)) - width
             scorer.starts[template] = (key >> np.uint64(32)) * last_start >> np.uint64(32)
+
+
+@kernel
+def vector_score(scorer: Scorer, y: int) -> np.float32:
+    """What the features with real values add to a class's score, in steps of the unit."""
+    total = np.float32(0)
+    for dimension in range(len(scorer.vector)):
+        total += scorer.vector_weights[y, dimension] * scorer.vector[dimension]
+    return total
 
 
 @kernel
@@ -147,6 +177,8 @@ def score(scorer: Scorer, table: Ints, places: Ints) -> None:
                 totals[y] += weights[start + y]
     for y in range(len(totals)):
         scorer.scores[y] = scorer.unit * totals[y]
+    for y in range(len(scorer.vector_weights)):
+        scorer.scores[y] += scorer.unit * vector_score(scorer, y)
 
 
 @kernel

@@ -5,6 +5,7 @@ There is no cutoff and no penalty: few passes and averaging keep the weights fro
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,12 +23,28 @@ MIN_WEIGHTS, MAX_WEIGHTS = 1 << 16, 1 << 25
 
 
 class Schedule(NamedTuple):
-    """How long and how fast to learn. The right class must win by `margin` before it is left be."""
+    """How long and how fast to learn. The right class must win by `margin` before it is left be.
+
+    `vector_rate` is the rate for a whole vector: it is shared out among the dimensions. In a share
+    `unaided` of the events the vectors are hidden, so that the other features learn to stand alone.
+    """
 
     epochs: int
     rate: float
     damping: float = 1.0
     margin: float = 0.0
+    vector_rate: float = 0.0
+    unaided: float = 0.0
+
+
+class Learner(NamedTuple):
+    """A schedule as kernels take it, with AdaGrad's sums of squared gradients."""
+
+    rate: np.float32
+    vector_rate: np.float32
+    margin: np.float32
+    squares: Floats
+    vector_squares: Floats  # one for each class, since all its dimensions are in every event
 
 
 def size_for(events: int) -> int:
@@ -36,54 +53,78 @@ def size_for(events: int) -> int:
 
 
 def fit(
-    events: Events, size: int, schedule: Schedule, seed: int, chosen: Ints | None = None
+    events: Events,
+    size: int,
+    schedule: Schedule,
+    seed: int,
+    chosen: Ints | None = None,
+    learn: Callable[..., None] | None = None,
 ) -> Model:
-    """A hashed model of about `size` weights, trained on the chosen events or on all."""
-    size = min(max(size, MIN_WEIGHTS), MAX_WEIGHTS)
-    model = Model(
-        events.extractor, events.classes, np.zeros(size + len(events.classes), np.float32)
+    """A hashed model of about `size` weights, trained on the chosen events or on all.
+
+    `learn` takes the place of `_learn`, for a decision that is not simply among the classes.
+    """
+    extractor, classes = events.extractor, len(events.classes)
+    weights = np.zeros(min(max(size, MIN_WEIGHTS), MAX_WEIGHTS) + classes, np.float32)
+    dimensions = 4 * (events.table.shape[1] - len(extractor.codes)) * len(extractor.vector_places)
+    real = np.zeros((classes if dimensions else 0, dimensions), np.float32)
+    model = Model(extractor, events.classes, weights, vector_weights=real)
+    learner = Learner(
+        *np.array([schedule.rate, schedule.vector_rate / max(dimensions, 1), schedule.margin], "f"),
+        *(np.full(length, schedule.damping, np.float32) for length in (len(weights), classes)),
     )
-    squares, total = np.full_like(model.weights, schedule.damping), np.zeros_like(model.weights)
-    random, scorer = np.random.default_rng(seed), model.scorer()
-    rate, margin = np.float32(schedule.rate), np.float32(schedule.margin)
-    skipped = schedule.epochs // 3
+    aided = model.scorer()
+    unaided = aided._replace(
+        vector_places=aided.vector_places[:0], vector_weights=real[:0], vector=aided.vector[:0]
+    )
+    total, real_total = np.zeros_like(weights), np.zeros_like(real)
+    random, skipped = np.random.default_rng(seed), schedule.epochs // 3
     for epoch in range(schedule.epochs):
         order = random.permutation(len(events) if chosen is None else chosen)
         for start in range(0, len(order), EVENTS_PER_CALL):
             stop_if_abandoned()
             batch = order[start : start + EVENTS_PER_CALL]
-            places, outcomes = events.places[batch], events.outcomes[batch]
-            _learn(scorer, squares, rate, margin, events.table, places, outcomes)
+            cut = round(schedule.unaided * len(batch)) if dimensions else 0
+            for scorer, part in (unaided, batch[:cut]), (aided, batch[cut:]):
+                places, outcomes = events.places[part], events.outcomes[part]
+                (learn or _learn)(scorer, learner, events.table, places, outcomes)
         if epoch >= skipped:
-            total += model.weights
+            total += weights
+            real_total += real
     # One byte a weight loses no accuracy, and scoring mostly waits for memory.
     step = float(max(total.max(), -total.min())) / 127 or 1.0
     total /= step
-    weights = np.rint(total, out=total).astype(np.int8)
-    return replace(model, weights=weights, unit=step / (schedule.epochs - skipped))
+    return replace(
+        model,
+        weights=np.rint(total, out=total).astype(np.int8),
+        unit=step / (schedule.epochs - skipped),
+        vector_weights=real_total / np.float32(step) if dimensions else None,
+    )
 
 
 @kernel
-def _learn(
-    scorer: Scorer,
-    squares: Floats,
-    rate: np.float32,
-    margin: np.float32,
-    table: Ints,
-    places: Ints,
-    outcomes: Ints,
-) -> None:
+def _learn(scorer: Scorer, learner: Learner, table: Ints, places: Ints, outcomes: Ints) -> None:
     logs = scorer.scores
     for event in range(len(places)):
         score(scorer, table, places[event])
-        logs[outcomes[event]] -= margin
+        logs[outcomes[event]] -= learner.margin
         normalise(logs)
         for y in range(len(logs)):
-            if y != outcomes[event] and logs[y] < np.log(NEGLIGIBLE):
-                continue
-            gradient = np.exp(logs[y]) - np.float32(y == outcomes[event])
-            if abs(gradient) > NEGLIGIBLE:
-                for start in scorer.starts:
-                    cell = start + np.uint64(y)
-                    squares[cell] += gradient * gradient
-                    scorer.weights[cell] -= rate * gradient / np.sqrt(squares[cell])
+            if y == outcomes[event] or logs[y] >= np.log(NEGLIGIBLE):
+                descend(scorer, learner, y, np.exp(logs[y]) - np.float32(y == outcomes[event]))
+
+
+@kernel
+def descend(scorer: Scorer, learner: Learner, y: int, gradient: np.float32) -> None:
+    """Take a step for the features of class y in the event that was scored last."""
+    if abs(gradient) <= NEGLIGIBLE:
+        return
+    for start in scorer.starts:
+        cell = start + np.uint64(y)
+        learner.squares[cell] += gradient * gradient
+        scorer.weights[cell] -= learner.rate * gradient / np.sqrt(learner.squares[cell])
+    if len(scorer.vector):
+        learner.vector_squares[y] += gradient * gradient
+        step = learner.vector_rate * gradient / np.sqrt(learner.vector_squares[y])
+        for dimension in range(len(scorer.vector)):
+            scorer.vector_weights[y, dimension] -= step * scorer.vector[dimension]

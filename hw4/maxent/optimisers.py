@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import optimize
 from threadpoolctl import ThreadpoolController
 
 from hw4.features import Design
@@ -184,24 +184,17 @@ def gis(
 ) -> Fit:
     """Generalized Iterative Scaling, with no correction feature (Curran and Clark 2003).
 
-    Each step δ solves  expected · exp(Cδ) = observed − 2 · penalty · (w + δ),  where no event
-    fires more than C features. With no penalty that is δ = log(observed / expected) / C.
+    Each step is log(observed / expected) / C, where no event fires more than C features.
     """
-    design, penalty = objective.design, objective.penalty
-    if not penalty and not design.observed.all():
-        raise Hw4Error("GIS without a penalty needs a cutoff of 1 or more")
+    design = objective.design
+    if objective.penalty or not design.observed.all():
+        raise Hw4Error("GIS needs a penalty of 0, and a cutoff of 1 or more")
     most = (design.rows < len(design.keys)).sum(axis=1).max(initial=1)
     run = _Run(objective, start, tolerance)
     with _libraries().limit(limits=1, user_api="blas"), progress("scaling", iterations) as step:
         at = run.accept(run.weights)
         while len(run.rows) <= iterations and not run.converged:
-            if penalty:
-                slack = design.observed / (2 * penalty) - run.weights
-                argument = np.log(most * at.expected / (2 * penalty)) + most * slack
-                change = slack - special.wrightomega(argument) / most
-            else:
-                change = np.log(design.observed / at.expected) / most
-            at = run.accept(run.weights + change)
+            at = run.accept(run.weights + np.log(design.observed / at.expected) / most)
             step()
     return run.finish(iterations)
 

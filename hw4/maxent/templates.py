@@ -4,6 +4,9 @@ A template joins atoms with "+". The atom "s0.word" is the column "word" of the 
 "s0"; an atom without a dot, such as "distance", is a number that the task supplies. A predicate is
 a template with a value for each atom, and a feature is a predicate paired with a class. The
 template "bias" has no atoms, so its one predicate is always true.
+
+The atom "s0.vector" stands alone. Its features have real values: there is one for each class and
+each dimension of the vector that a pretrained encoder gave the word at that place.
 """
 
 import re
@@ -20,7 +23,7 @@ from hw4.maxent.keys import Plan, fill_all_keys, key_space
 from hw4.system.arrays import Bools, Ints
 from hw4.system.errors import Hw4Error
 
-BIAS = "bias"
+BIAS, VECTOR = "bias", "vector"
 COLUMNS = (*DERIVED, "form", *ANNOTATIONS)  # those of every corpus
 
 # What a place holds when it holds no word. As indices, these reach a table's last two rows.
@@ -55,12 +58,14 @@ class Extractor:
     templates: tuple[str, ...]
     places: Places
     codes: dict[str, dict[str, int]]
-    plan: Plan
+    plan: Plan  # for the templates that have no vector
+    vector_places: Ints
 
     @classmethod
     def of(cls, templates: Sequence[str], places: Places, corpus: Corpus) -> "Extractor":
         """The extractor whose known values are those of `corpus`."""
-        check(templates, places, [*DERIVED, *corpus.columns])
+        has_vectors = corpus.vectors is not None
+        check(templates, places, [*DERIVED, *corpus.columns, *[VECTOR] * has_vectors])
         values = {name: sorted(corpus.column(name).counts()) for name in columns_of(templates)}
         return cls.with_values(templates, places, values)
 
@@ -69,17 +74,38 @@ class Extractor:
         cls, templates: Sequence[str], places: Places, values: dict[str, list[str]]
     ) -> "Extractor":
         """The extractor whose known values are these, by column."""
-        check(templates, places, values)
+        check(templates, places, [*values, VECTOR])
         codes = {
             name: {value: code for code, value in enumerate(known, len(RESERVED))}
             | {ABSENT: ABSENT_CODE}
             for name, known in ((name, filter(None, known)) for name, known in values.items())
         }
-        joined = [atoms_of(template) for template in templates]
+        joined = [atoms_of(template) for template in templates if not is_vector(template)]
         plan = Plan.of(joined, lambda atom: _locate(atom, places, list(codes)))
-        return cls(tuple(templates), places, codes, plan)
+        held = [
+            places.words.index(t.strip().partition(".")[0]) for t in filter(is_vector, templates)
+        ]
+        return cls(tuple(templates), places, codes, plan, np.array(held, np.int32))
 
     def table(self, corpus: Corpus) -> Ints:
+        """All that the templates read of each word, followed by rows for ROOT and NO_WORD."""
+        return self.with_vectors(self.coded(corpus), corpus)
+
+    def with_vectors(self, codes: Ints, corpus: Corpus) -> Ints:
+        """Each row of codes followed by its word's vector, four bytes to a cell, if any is read.
+
+        A vector so goes wherever its word's row goes. Those of ROOT and NO_WORD are zero.
+        """
+        if not len(self.vector_places):
+            return codes
+        if corpus.vectors is None:
+            raise Hw4Error("these templates read vectors, and the sentences have not been encoded")
+        cells = corpus.vectors.view(np.int32)
+        table = np.zeros((len(codes), codes.shape[1] + cells.shape[1]), np.int32)
+        table[:, : codes.shape[1]], table[:ROOT, codes.shape[1] :] = codes, cells
+        return table
+
+    def coded(self, corpus: Corpus) -> Ints:
         """The codes of each word's columns, followed by a row for ROOT and one for NO_WORD."""
         table = np.empty((corpus.size + 2, len(self.codes)), np.int32)
         for index, (name, codes) in enumerate(self.codes.items()):
@@ -109,6 +135,8 @@ class Events:
 
     def keys(self) -> Ints:
         """A number for each template's value in each event, as templates × events."""
+        if len(self.extractor.vector_places):
+            raise Hw4Error("a vector's features have no counts to prune; train them online")
         plan = self.extractor.plan
         found = np.empty((len(plan.outputs), len(self)), np.uint64)
         fill_all_keys(plan, self.table, self.places, key_space(plan), found)
@@ -142,6 +170,11 @@ def atoms_of(template: str) -> list[str]:
     return [] if template == BIAS else [atom.strip() for atom in template.split("+")]
 
 
+def is_vector(template: str) -> bool:
+    """Whether the template's features are the dimensions of a word's vector."""
+    return template.strip().endswith(f".{VECTOR}")
+
+
 def columns_of(templates: Sequence[str]) -> list[str]:
     """The columns that the templates read."""
     example = '["s0.word", "s1.tag+s0.tag"]'
@@ -157,7 +190,7 @@ def columns_of(templates: Sequence[str]) -> list[str]:
     if len(letters := "".join(template for template in templates if len(template) == 1)) > 2:
         raise Hw4Error(f"a string was taken letter by letter; put it in a list: [{letters!r}]")
     atoms = (atom for template in templates for atom in atoms_of(template))
-    return sorted({atom.partition(".")[2] for atom in atoms} - {""})
+    return sorted({atom.partition(".")[2] for atom in atoms} - {"", VECTOR})
 
 
 def _locate(atom: str, places: Places, columns: list[str]) -> tuple[int, int]:
@@ -176,6 +209,8 @@ def check(templates: Sequence[str], places: Places, columns: Collection[str] = C
         for atom in parts:
             if atom not in atoms:
                 raise Hw4Error(f"a template cannot use {atom!r}{_advice(atom, atoms, places)}")
+            if is_vector(atom) and len(parts) > 1:
+                raise Hw4Error(f"{atom!r} must be a template by itself, and not in {template!r}")
         if (joined := tuple(sorted(parts))) in seen:
             raise Hw4Error(f"the template {template!r} is given twice")
         seen.add(joined)
@@ -184,6 +219,8 @@ def check(templates: Sequence[str], places: Places, columns: Collection[str] = C
 def _advice(atom: str, atoms: list[str], places: Places) -> str:
     if atom.partition(".")[2] in (*places.answers, "head"):
         return ": that is part of the answer, which the model does not have when it decides"
+    if is_vector(atom) and not any(map(is_vector, atoms)):
+        return ": the words have no vectors until an encoder gives them some"
     inside = re.findall("|".join(map(re.escape, sorted(atoms, key=len, reverse=True))), atom)
     if len(inside) > 1:
         return f"; is a + or a comma missing? Perhaps you mean {'+'.join(inside)!r}"

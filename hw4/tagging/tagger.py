@@ -92,10 +92,19 @@ def events(
     """One event for each word, with `tags` as the history. A tag outside `classes` is class −1."""
     classes = classes or sorted(tags.counts())
     outcomes = tags.coded({tag: number for number, tag in enumerate(classes)})
-    places = np.empty((corpus.size, PLACES.size), np.int32)
-    _replay(corpus.offsets, outcomes, places)
-    table = extractor.table(corpus)
+    places, table = _places(corpus, outcomes), extractor.table(corpus)
     return Events(extractor, tuple(classes), table, places, outcomes, corpus.sentence_ids)
+
+
+def neighbours(corpus: Corpus) -> Ints:
+    """For each word, the words at PLACES."""
+    return _places(corpus, np.zeros(corpus.size, np.int32))[:, : len(PLACES.words)]
+
+
+def _places(corpus: Corpus, tags: Ints) -> Ints:
+    places = np.empty((corpus.size, PLACES.size), np.int32)
+    _replay(corpus.offsets, tags, places)
+    return places
 
 
 @kernel

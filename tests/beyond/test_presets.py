@@ -124,14 +124,17 @@ def test_a_kept_column_that_training_lacked_is_copied_but_not_read(twt, preset, 
         model.parse(without(dev, other), keep_tags=True)
 
 
-def test_a_blank_tag_in_training_does_not_stop_a_column_being_filled(twt):
-    xpos = twt.dev[:60].column("xpos")
-    holed = xpos.where(np.arange(len(xpos)) != 1, xpos.map(lambda _: "_"))
-    corpus = twt.dev[:60].with_columns(xpos=holed)
-    model = presets.train(corpus, "fast")
-    assert scores.evaluate(corpus, model.parse(corpus, keep_tags=True))["xpos"] == 1
-    filled = model.parse(without(corpus, "xpos"), keep_tags=True)
-    assert scores.evaluate(corpus, filled)["xpos"] > 0.9
+def test_a_blank_is_not_given_and_never_learned(twt):
+    corpus, dev = twt.train[:200], twt.dev[:100]
+    hidden = np.random.default_rng(0).random((4, corpus.size)) < 0.5
+    blank, names = Column.repeated(BLANK, corpus.size), ["upos", "xpos", "label", "lemma"]
+    holed = {n: blank.where(h, corpus.column(n)) for n, h in zip(names, hidden, strict=True)}
+    holed["feats"] = blank.where(corpus.sentence_ids % 2 == 0, corpus.column("feats"))
+    parsed = presets.train(corpus.with_columns(**holed), "fast").parse(dev)
+    for name in holed:
+        assert parsed.column(name).counts()[BLANK] <= dev.column(name).counts()[BLANK] + 5, name
+    half = scores.evaluate(dev, presets.train(corpus[1::2], "fast").parse(dev))
+    assert all(score > half[name] - 0.03 for name, score in scores.evaluate(dev, parsed).items())
 
 
 def test_training_needs_heads(twt):

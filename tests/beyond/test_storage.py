@@ -16,7 +16,7 @@ from hw4.beyond.presets import PRESETS
 from hw4.beyond.storage import VERSION
 
 MODELS = Path(__file__).parent / "models"
-FAST = MODELS / f"v{VERSION}-fast.hw4"
+FAST = MODELS / "v1-fast.hw4"
 
 
 def parses(model):
@@ -64,7 +64,7 @@ def test_a_stored_model_gives_its_recorded_parses(preset, version):
     """If this fails, users' files have changed their meaning: see docs/model-format.md."""
     path = MODELS / f"v{version}-{preset}.hw4"
     recorded = pd.read_csv(path.with_suffix(".tsv"), sep="\t")
-    found = parses(hw4.load(path)).reset_index()
+    found = parses(hw4.load(path)).reset_index()[recorded.columns]
     pd.testing.assert_frame_equal(found, recorded, check_dtype=False, rtol=0, atol=1e-4)
 
 

@@ -47,22 +47,20 @@ def test_a_step_of_gis_worked_on_paper():
     np.testing.assert_allclose(found, np.log([3 / 2, 1 / 2] * 2) / 2)
 
 
-@pytest.mark.parametrize("penalty", [0, 0.1, 10])
-def test_gis_never_goes_uphill(twt, penalty):
-    history = fit(ratnaparkhi.design(twt.train[:150]), penalty, gis, iterations=40).history
+def test_gis_never_goes_uphill(twt):
+    history = fit(ratnaparkhi.design(twt.train[:150]), 0, gis, iterations=40).history
     assert len(history) == 41
     assert (np.diff(history["objective"]) < 0).all()
 
 
-@pytest.mark.parametrize("penalty", [0, 0.5])
-def test_gis_meets_lbfgs(finite, penalty):
-    scaled = fit(finite, penalty, gis, iterations=3_000, tolerance=1e-12)
-    reference = fit(finite, penalty, lbfgs, tolerance=1e-12)
+def test_gis_meets_lbfgs(finite):
+    scaled = fit(finite, 0, gis, iterations=3_000, tolerance=1e-12)
+    reference = fit(finite, 0, lbfgs, tolerance=1e-12)
     assert scaled.final.objective == pytest.approx(reference.final.objective, rel=1e-9)
     ours, theirs = (each.model.probabilities(finite.events) for each in (scaled, reference))
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
-    expected = Objective(finite, penalty)(scaled.weights).expected
-    np.testing.assert_allclose(expected, finite.observed - 2 * penalty * scaled.weights, atol=1e-3)
+    expected = Objective(finite, 0)(scaled.weights).expected
+    np.testing.assert_allclose(expected, finite.observed, atol=1e-3)
 
 
 def test_gis_refuses_features_that_it_would_send_to_minus_infinity(twt):
@@ -89,14 +87,15 @@ def test_the_history_tells_what_happened(actions, optimiser):
             calls.append(weights.copy())
             return super().__call__(weights)
 
-    found = optimiser(Counted(actions, 10), iterations=5)
-    at = Objective(actions, 10)(found.weights)
+    penalty = 0 if optimiser is gis else 10
+    found = optimiser(Counted(actions, penalty), iterations=5)
+    at = Objective(actions, penalty)(found.weights)
     assert "limit of 5 iterations" in found.stop_reason
     assert found.history.index.tolist() == list(range(6))
     assert not calls[0].any()
     assert found.final.evaluations == len(calls)
     assert found.final.neg_log_likelihood == pytest.approx(at.neg_log_likelihood)
-    assert found.final.regularizer == pytest.approx(10 * (found.weights**2).sum())
+    assert found.final.regularizer == pytest.approx(penalty * (found.weights**2).sum())
     assert found.final.gradient_norm == pytest.approx(np.linalg.norm(at.gradient))
 
 

@@ -1,8 +1,9 @@
 """Three parsers that make different mistakes, and the arbiter that chooses among their arcs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,9 +20,12 @@ from hw4.system.arrays import Bools, Floats, Ints
 from hw4.transitions import LEFT, RIGHT
 
 WIDTH, MARGIN = 4, 6.0
-SCHEDULE = online.Schedule(epochs=6, rate=0.05)
-FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.06)
+SCHEDULE = online.Schedule(epochs=6, rate=0.05, vector_rate=15, unaided=0.1)
+FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.06, vector_rate=18, unaided=0.1)
 ARBITER_SCHEDULE, ARBITER_WEIGHTS_PER_WORD = online.Schedule(epochs=3, rate=0.03), 20
+CALIBRATION_REACH = 4_000  # folds that begin later are left out: a large corpus needs only one
+
+Calibration: TypeAlias = tuple[Sequence[float], Sequence[float]]
 
 
 class Order(NamedTuple):
@@ -86,7 +90,10 @@ def moves(corpus: Corpus, extractor: Extractor, order: Order) -> Events:
     if order.backwards:
         other = _opposites(corpus)
         columns = {name: column[other] for name, column in corpus.columns.items()}
-        corpus = Corpus(corpus.offsets, columns, _mirrored_heads(corpus, corpus.heads))
+        vectors = None if corpus.vectors is None else corpus.vectors[other]
+        corpus = Corpus(
+            corpus.offsets, columns, _mirrored_heads(corpus, corpus.heads), vectors=vectors
+        )
     events = oracle.events(corpus, extractor)
     return oracle.events(corpus, extractor, _right_first(events)) if order.right_first else events
 
@@ -106,9 +113,38 @@ def train_parser(events: Events, seed: int = 0) -> Parser:
     return Parser(online.fit(events, online.size_for(len(events)), SCHEDULE, seed))
 
 
+def train_alone(
+    corpus: Corpus, values: dict[str, list[str]], seed: int = 0
+) -> tuple[Parser, Calibration]:
+    """One greedy parser, and how often it is right at each level of its own sureness."""
+    extractor = _extractor(corpus, values)
+    events = oracle.events(corpus, extractor)
+
+    def parse_fold(held: Bools) -> dict[str, Any]:
+        some = corpus[held]
+        if corpus.offsets[held.argmax()] > CALIBRATION_REACH:
+            return {"sure": np.full(some.size, np.nan), "right": np.zeros(some.size, bool)}
+        chosen = np.flatnonzero(~held[events.sentence_ids])
+        model = online.fit(events, online.size_for(len(events)), SCHEDULE, seed, chosen)
+        heads, sure = Parser(model).attach(some, extractor.table(some))
+        return {"sure": sure, "right": heads == some.heads}
+
+    whole = partial(train_parser, events, seed)
+    found, parser = jackknife(corpus, parse_fold, whole, folds=8, task="training the parser")
+    order = np.argsort(found["sure"], kind="stable")[: np.isfinite(found["sure"]).sum()]
+    bins = np.array_split(order, min(max(1, len(order) // 300), 30))
+    sure, right = ([float(found[name][words].mean()) for words in bins] for name in found)
+    return parser, (tuple(sure), tuple(sorted(right)))
+
+
+def _extractor(corpus: Corpus, values: dict[str, list[str]]) -> Extractor:
+    chosen = templates.usable(templates.PARSER + templates.VECTORS, corpus)
+    return Extractor.with_values(chosen, transitions.PLACES, values)
+
+
 def train(corpus: Corpus, values: dict[str, list[str]], seed: int = 0) -> Committee:
     """A committee for a corpus whose sentences all have derivations. Its columns have `values`."""
-    extractor = Extractor.with_values(templates.PARSER, transitions.PLACES, values)
+    extractor = _extractor(corpus, values)
     table = extractor.table(corpus)
     members, beams = zip(*(_member(corpus, extractor, table, o, seed) for o in ORDERS), strict=True)
     ballot = voting.count(beams)

@@ -1,11 +1,13 @@
 """Relations for the arcs of a finished tree: a decision for each word, given its relatives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from hw4.beyond import templates
-from hw4.corpora.corpus import Column, Corpus
+from hw4.beyond.trees.projective import LIFTED
+from hw4.corpora.corpus import BLANK, Column, Corpus
 from hw4.maxent import online
 from hw4.maxent.model import Model
 from hw4.maxent.templates import NO_WORD, Events, Extractor, Places
@@ -14,7 +16,7 @@ from hw4.parsing.places import band
 from hw4.system.arrays import Ints
 from hw4.system.jit import kernel
 
-SCHEDULE, WEIGHTS_PER_WORD = online.Schedule(epochs=4, rate=0.15), 20
+SCHEDULE, WEIGHTS_PER_WORD = online.Schedule(epochs=4, rate=0.15, vector_rate=25, unaided=0.1), 20
 
 # "first", "second" and "last" are dependents, "elder" and "younger" the siblings on either side.
 _OWN = ("this", "head", "first", "second", "last", "elder", "younger", "prev", "next")
@@ -34,21 +36,31 @@ class Labeller:
     def label(self, corpus: Corpus, table: Ints) -> Column:
         """A label for each word's arc, given the corpus's `Extractor.table`."""
         classes, places = self.model.classes, relatives(corpus)[: corpus.size]
-        kinds = [set(self.other_labels or classes), set(self.root_labels)]
+        kinds = [set(self.other_labels or classes), set(self.root_labels or classes)]
         allowed = np.array([[label in kind for label in classes] for kind in kinds])
         return Column(self.model.choose(table, places, allowed, corpus.heads == 0), classes)
 
 
-def train(corpus: Corpus, values: dict[str, list[str]], seed: int = 0) -> Labeller | None:
-    """A labeller for a corpus whose columns have `values`, unless it has no labels to learn."""
-    if not corpus.has("label"):
+def train(
+    corpus: Corpus,
+    values: dict[str, list[str]],
+    seed: int = 0,
+    chosen: Sequence[str] = templates.LABELLER,
+) -> Labeller | None:
+    """A labeller of the arcs that have labels, if any has. The corpus's columns have `values`."""
+    labels = corpus.column("label")
+    classes = tuple(sorted(label for label in labels.counts() if BLANK not in label.split(LIFTED)))
+    if not classes:
         return None
-    extractor = Extractor.with_values(templates.LABELLER, PLACES, values)
-    labels, places = corpus.column("label").compact(), relatives(corpus)[: corpus.size]
-    classes, table = tuple(labels.values), extractor.table(corpus)
-    events = Events(extractor, classes, table, places, labels.ids, corpus.sentence_ids)
-    model = online.fit(events, WEIGHTS_PER_WORD * corpus.size, SCHEDULE, seed)
-    roots, others = (labels[words].counts() for words in (corpus.heads == 0, corpus.heads > 0))
+    extractor = Extractor.with_values(templates.usable(chosen, corpus), PLACES, values)
+    outcomes = labels.coded({label: number for number, label in enumerate(classes)})
+    table, places, given = extractor.table(corpus), relatives(corpus)[: corpus.size], outcomes >= 0
+    events = Events(extractor, classes, table, places, outcomes, corpus.sentence_ids)
+    size = WEIGHTS_PER_WORD * corpus.size
+    model = online.fit(events, size, SCHEDULE, seed, np.flatnonzero(given))
+    roots, others = (
+        labels[given & kind].counts() for kind in (corpus.heads == 0, corpus.heads > 0)
+    )
     return Labeller(model, tuple(roots), tuple(others))
 
 

@@ -24,6 +24,7 @@ class Lexicon:
     ranking             its two most frequent tags, and roughly how frequent the word is
     options             every tag that it has at least one time in twenty
     casing              roughly how often it is in lower case, and how often capitalised
+    bundle, bundle2     its two most frequent bundles of morphological features
     """
 
     by_word: dict[str, dict[str, str]]
@@ -49,6 +50,10 @@ class Lexicon:
             "options": {w: " ".join(sorted(_common(seen, 0.05))) for w, seen in of_lower.items()},
             "casing": {word: f"{_band(small[word])} {_band(capital[word])}" for word in of_lower},
         }
+        if "bundle" in corpus.columns:
+            bundles = _ranked(lower, corpus.column("bundle"))
+            by_lower["bundle"] = {word: seen[0][0] for word, seen in bundles.items()}
+            by_lower["bundle2"] = {w: seen[1][0] for w, seen in bundles.items() if len(seen) > 1}
         return cls(by_word, by_lower)
 
     @property

@@ -1,5 +1,7 @@
 """The best tagger. It is greedy, but its lexicon lets it look ahead."""
 
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -8,16 +10,17 @@ import numpy as np
 
 from hw4.beyond import templates
 from hw4.beyond.words.lexicon import Lexicon, held_out_columns, style
-from hw4.corpora.corpus import Column, Corpus
+from hw4.beyond.words.tagged import JOINT
+from hw4.corpora.corpus import BLANK, Column, Corpus
 from hw4.corpora.folds import jackknife
 from hw4.maxent import online
 from hw4.maxent.model import Model
-from hw4.maxent.templates import NO_WORD, ROOT, UNSEEN_CODE, Events, Extractor
+from hw4.maxent.templates import NO_WORD, ROOT, UNSEEN_CODE, Events, Extractor, columns_of
 from hw4.system.arrays import Bools, Ints
 from hw4.tagging import tagger
 from hw4.tagging.tagger import Tagger
 
-SCHEDULE = online.Schedule(epochs=6, rate=0.2, damping=2, margin=7)
+SCHEDULE = online.Schedule(epochs=6, rate=0.2, damping=2, margin=7, vector_rate=40)
 CALIBRATION_WORDS = 2_000  # in each fold
 
 
@@ -46,13 +49,39 @@ class LexiconTagger(Tagger):
         numbers = Column(np.arange(len(words.values)), words.values).coded(self._row_numbers)
         rows, new = self.rows[np.append(numbers, [ROOT, NO_WORD])], np.flatnonzero(numbers < 0)
         if len(new):
-            unknown = [words.values[at] for at in new.tolist()]
+            unknown = [self._stand_in(words.values[at]) for at in new.tolist()]
             rows[new] = _rows(extractor, self.lexicon, unknown)[:ROOT]
         table: Ints = rows[np.append(words.ids, [ROOT, NO_WORD])]
         if "style" in extractor.codes:
             styles = style(corpus).coded(extractor.codes["style"], UNSEEN_CODE)
             table[:ROOT, list(extractor.codes).index("style")] = styles
-        return table
+        return extractor.with_vectors(table, corpus)
+
+    def _stand_in(self, word: str) -> str:
+        """For a sign that training never saw, a typical one of its Unicode class."""
+        if word[0].isalnum() or not (kind := _kind_of_sign(word)):
+            return word
+        return self._signs.get(kind) or self._signs.get(kind[0]) or self._signs.get("P", word)
+
+    @cached_property
+    def _signs(self) -> dict[str, str]:
+        """For each class and subclass of sign, one with the tag that most of its signs have."""
+        members = defaultdict(list)
+        for word, tag in self.lexicon.by_word["usual"].items():
+            if not word[0].isalnum() and (kind := _kind_of_sign(word)):
+                for name in kind, kind[0]:
+                    members[name].append((word, tag.partition(JOINT)[0], tag))
+        typical = {}
+        for name, signs in members.items():
+            coarse, fine = (Counter(sign[part] for sign in signs) for part in (1, 2))
+            typical[name] = max(signs, key=lambda sign: (coarse[sign[1]], fine[sign[2]]))[0]
+        return typical
+
+
+def _kind_of_sign(word: str) -> str:
+    """The Unicode category of the first character, if the word is only punctuation and symbols."""
+    kinds = [unicodedata.category(character) for character in word]
+    return kinds[0] if kinds[0][0] in "PS" and all(kind[0] in "PSM" for kind in kinds) else ""
 
 
 def _rows(extractor: Extractor, lexicon: Lexicon, words: list[str]) -> Ints:
@@ -62,25 +91,47 @@ def _rows(extractor: Extractor, lexicon: Lexicon, words: list[str]) -> Ints:
         np.arange(len(words) + 1), {"word": spelt, "style": spelt}, np.zeros(len(words), int)
     )
     alone = alone.with_columns(lower=alone.column("lower"), shape=alone.column("shape"))
-    return extractor.table(alone.with_columns(**lexicon.columns(alone)))
+    return extractor.coded(alone.with_columns(**lexicon.columns(alone)))
 
 
 def events(corpus: Corpus, tags: Column, chosen: Sequence[str] = templates.TAGGER) -> Events:
-    """The training events, for the `chosen` templates."""
+    """The training events, for the `chosen` templates. Their table also serves the later passes."""
     prepared = corpus.with_columns(style=style(corpus), **held_out_columns(corpus, tags))
-    return tagger.events(prepared, Extractor.of(chosen, tagger.PLACES, prepared), tags)
+    later = templates.FEATURES + templates.LEMMAS if "bundle" in corpus.columns else ()
+    values = {
+        name: sorted(prepared.column(name).counts()) for name in columns_of([*chosen, *later])
+    }
+    extractor = Extractor.with_values(templates.usable(chosen, corpus), tagger.PLACES, values)
+    return tagger.events(prepared, extractor, tags, sorted({*tags.counts()} - {BLANK}) or [BLANK])
 
 
 def train(
     corpus: Corpus, tags: Column, seed: int = 0, chosen: Sequence[str] = templates.TAGGER
 ) -> LexiconTagger:
-    """A tagger for these tags. Its choices are final, but its probabilities are too sure."""
-    model = online.fit(events(corpus, tags, chosen), online.size_for(corpus.size), SCHEDULE, seed)
+    """A tagger for those tags that are given. Its probabilities are too sure."""
+    found = events(corpus, tags, chosen)
+    given = np.flatnonzero(found.outcomes >= 0)
+    model = online.fit(found, online.size_for(corpus.size), SCHEDULE, seed, given)
     return LexiconTagger.of(model, Lexicon.of(corpus, tags))
 
 
-def train_with_guesses(corpus: Corpus, tags: Column, seed: int = 0) -> tuple[LexiconTagger, Column]:
-    """That tagger with its probabilities calibrated, and the corpus's jack-knifed tags."""
+def with_gaps_filled(corpus: Corpus, seed: int = 0) -> Corpus:
+    """The corpus with a guess for each tag that a partly annotated column does not give."""
+    for name, other in ("upos", "xpos"), ("xpos", "upos"):
+        tags, clues = corpus.column(name), corpus.column(other)
+        if (gaps := tags.isin([BLANK])).any() and not gaps.all():
+            agreeing = defaultdict(list)
+            for pair in clues.paired(tags, JOINT)[~gaps & ~clues.isin([BLANK])].counts():
+                agreeing[pair.partition(JOINT)[0]].append(pair.partition(JOINT)[2])
+            guesser = replace(train(corpus, tags, seed), dictionary=agreeing, key=other)
+            corpus = corpus.with_columns(**{name: guesser.tag(corpus).tags.where(gaps, tags)})
+    return corpus
+
+
+def train_with_guesses(
+    corpus: Corpus, tags: Column, seed: int = 0
+) -> tuple[LexiconTagger, Column, Ints]:
+    """A tagger with calibrated probabilities, the corpus's jack-knifed tags, and its table."""
     all_events, factors = events(corpus, tags), []
     fit = partial(online.fit, all_events, online.size_for(corpus.size), SCHEDULE, seed)
 
@@ -95,7 +146,7 @@ def train_with_guesses(corpus: Corpus, tags: Column, seed: int = 0) -> tuple[Lex
         corpus, tag_fold, fit, partial(Lexicon.of, corpus, tags), task="training the tagger"
     )
     calibrated = replace(model, unit=model.unit * float(np.mean(sorted(factors))))
-    return LexiconTagger.of(calibrated, lexicon), guessed["tags"]
+    return LexiconTagger.of(calibrated, lexicon), guessed["tags"], all_events.table
 
 
 def _calibration_factor(model: Model, events: Events, unseen: Ints) -> float:
