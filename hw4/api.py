@@ -49,12 +49,17 @@ def write(corpus: Corpus, path: str | Path, confidence: bool = False) -> None:
 
 
 def train(
-    treebank: Annotated, preset: str = "best", gold_tags: bool = False, seed: int = 0
+    treebank: Annotated,
+    preset: str = "best",
+    gold_tags: bool = False,
+    seed: int = 0,
+    encoder: str | Path | None = None,
 ) -> Pipeline:
     """A model learned from sentences, a file, a folder or the name of a treebank.
 
     `preset` is "best", "fast" or "homework". With `gold_tags` the parser learns from the
     treebank's tags, and not from a tagger's: choose that if you will parse with `keep_tags`.
+    `encoder` is the name or folder of a pretrained encoder, whose vectors then are features.
     """
     from hw4 import treebanks  # parsing needs neither
     from hw4.beyond import presets
@@ -62,7 +67,7 @@ def train(
     corpus = treebank if isinstance(treebank, Corpus) else treebanks.training_data(treebank)[0]
     for warning in treebanks.check(corpus):
         warnings.warn(warning, stacklevel=2)
-    return presets.train(corpus, preset, gold_tags=gold_tags, seed=seed)
+    return presets.train(corpus, preset, gold_tags=gold_tags, seed=seed, encoder=encoder)
 
 
 def parse(

@@ -61,11 +61,10 @@ def main() -> None:
     help="The most accurate model (the default), the quickest, or the assignment's.",
 )
 @click.option("--gold-tags", is_flag=True, help="Train the parser on the treebank's own tags.")
+@click.option("--encoder", metavar="NAME|FOLDER", help="Use this pretrained encoder's vectors.")
 @click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="By default 0.")
 @click.option("-o", "--out", metavar="MODEL", type=_PATH, required=True, help="The file to write.")
-def train(
-    treebank: str, dev: str | None, preset: str, gold_tags: bool, seed: int, out: str
-) -> None:
+def train(treebank: str, dev: str | None, preset: str, out: str, **options: Any) -> None:
     """Train a tagger and parser.
 
     TRAIN is a treebank file, a folder with train and dev files, or ewt, twt or wsj-sample.
@@ -83,11 +82,11 @@ def train(
     for warning in treebanks.check(corpus, held_out):
         click.echo(f"Warning: {warning}", err=True)
     click.echo(f"Training on {corpus.size:,} words, preset {preset}.", err=True)
-    model = presets.train(corpus, preset, gold_tags=gold_tags, seed=seed)
+    model = presets.train(corpus, preset, **options)
     api.save(model, out)
     click.echo(f"Saved {click.format_filename(out)}.", err=True)
     if held_out:
-        keep_tags = gold_tags and held_out.has("tag")
+        keep_tags = options["gold_tags"] and held_out.has("tag")
         click.echo(f"Scores on dev{', given its tags' * keep_tags}:", err=True)
         parsed = api.parse(model, held_out if keep_tags else bare(held_out), keep_tags)
         scores = api.evaluate(held_out, parsed)
@@ -109,6 +108,7 @@ def train(
 @click.option("--lines", is_flag=True, help="Each line is exactly one sentence.")
 @click.option("--tokens", is_flag=True, help="The same, with its tokens between spaces.")
 @click.option("--confidence", is_flag=True, help="Write the probabilities in MISC.")
+@click.option("--encoder", metavar="FOLDER", type=_PATH, help="Where the model's encoder now is.")
 @click.option("-o", "--out", metavar="OUT", type=_PATH, default="-", help="The file to write.")
 def parse(
     model_file: str,
@@ -118,6 +118,7 @@ def parse(
     lines: bool,
     tokens: bool,
     confidence: bool,
+    encoder: str | None,
     out: str,
 ) -> None:
     """Tag and parse sentences or running text, and write CoNLL-U.
@@ -139,7 +140,7 @@ def parse(
         if source != files.STANDARD:
             files.expanded(source).stat()  # a misspelt name fails before any work
     files.check_output(out, [model_file, *sources])
-    model = api.load(model_file)
+    model = api.load(model_file, encoder)
     parsed = (model.parse(each, keep_tags=keep_tags) for each in api.batches(model, sources, mode))
     try:
         conllu.write(parsed, out, parsed=True, confidence=confidence)

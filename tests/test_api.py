@@ -54,7 +54,9 @@ def test_the_manual_has_every_name():
 
 def test_importing_loads_no_numerical_library():
     code = "import hw4, sys; print({'numpy', 'numba', 'pandas'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "set()"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").strip() == "set()"
+    )
 
 
 def test_every_form_of_a_sentence_gives_the_same_tree(model, gold, tmp_path):
@@ -138,6 +140,7 @@ def test_what_is_not_text_or_words_is_refused(model, source):
         (lambda model, gold: hw4.parse(model, WORDS, keep_tags=True), "no tags to keep"),
         (lambda model, gold: hw4.parse(model, pd.Series([None, "Dogs do bark."])), "text 0 is"),
         (lambda model, gold: hw4.parse(model, gold.to_frame()), "one column"),
+        (lambda model, gold: hw4.train(gold, "homework", encoder="."), "best and fast"),
         (lambda model, gold: hw4.train(gold, "quick"), "best, fast, homework"),
         (lambda model, gold: hw4.write("out.conllu", gold), "sentences are needed"),
         (lambda model, gold: hw4.evaluate(gold, gold[:2]), "sentence 3"),

@@ -260,9 +260,14 @@ def test_odd_words_are_kept_exactly(parse, inputs):
 
 def test_decomposed_accents_are_kept_and_change_nothing(parse):
     decomposed = unicodedata.normalize("NFD", GOLD)
-    assert parse(decomposed) == decomposed != GOLD
-    story = parse(unicodedata.normalize("NFD", STORY), "--text")
-    assert story == unicodedata.normalize("NFD", parse(STORY, "--text"))
+    assert decomposed != GOLD
+    story = unicodedata.normalize("NFD", STORY)
+    for output, plain in (
+        (parse(decomposed), GOLD),
+        (parse(story, "--text"), parse(STORY, "--text")),
+    ):
+        assert unicodedata.normalize("NFC", output) == plain
+        assert ["cafe\u0301"] in columns(output, FORM)
     scores = run("evaluate", "gold.conllu", "-", "--json", stdin=decomposed).stdout
     assert json.loads(scores) == PERFECT
 
@@ -324,6 +329,14 @@ def test_kept_tags_are_written_and_steer_the_parser(parse):
     assert columns(parse(nouns, "--keep-tags"), UPOS, XPOS) == columns(nouns, UPOS, XPOS)
     unknown = changed(GOLD, {FORM: "blick"})
     assert analysis(parse(unknown, "--keep-tags")) == analysis(GOLD) != analysis(parse(unknown))
+
+
+def test_lemmas_and_features_are_predicted_unless_kept_or_not_learned(parse):
+    odd = changed(GOLD, {LEMMA: "odd", FEATS: "Case=Nom"})
+    assert parse(odd) == GOLD
+    assert columns(parse(odd, "--keep-tags"), LEMMA, FEATS) == columns(odd, LEMMA, FEATS)
+    run("train", "-", "--preset", "fast", "-o", "m", stdin=changed(GOLD, {LEMMA: "_", FEATS: "_"}))
+    assert run("parse", "m", stdin=odd).stdout == odd
 
 
 def test_a_blank_tag_is_filled_in_beside_a_kept_one(parse):
@@ -472,6 +485,12 @@ def test_the_report_s_options_reach_the_build(monkeypatch):
     monkeypatch.setattr("hw4.report.build.build", asked.update)
     run("report", "--treebank", "gold.conllu", "--settings", "mine.toml", "--encoder", "folder")
     assert asked.items() >= {"settings": Path("mine.toml"), "encoder": "folder"}.items()
+
+
+def test_an_encoder_is_refused_where_it_has_no_use(model):
+    assert "without an encoder" in refusal("parse", model, "gold.conllu", "--encoder", ".")
+    command = "train", "gold.conllu", "--preset", "homework", "--encoder", ".", "-o", "out"
+    assert "best and fast" in run(*command, code=1).stderr
 
 
 def test_the_seed_changes_the_model(model):
