@@ -88,7 +88,7 @@ def test_with_thirteen_components_and_a_remedy_of_ones_own(folder, tmp_path):
     assert results["assignment"] == pytest.approx(figures(folder, *settings.values()))
     assert set(results["unknown_words"]) == {"first_letter", "lower_case"}
     assert results["best_remedy"]["name"] in text.partition("The handout leaves")[0]
-    control = figures(folder, UNTAGGED, 1, 1, 3e-4)
+    control = figures(folder, UNTAGGED, 1, 1, 1e-3)
     assert results["best_remedy"]["no tags"]["before"] == pytest.approx(
         {key: control[key] for key in ("dev_action_accuracy", "dev_uas")}
     )
