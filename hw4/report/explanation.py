@@ -36,20 +36,22 @@ class Explanation:
 
     @classmethod
     def of(cls, pipeline: Pipeline, sentence: Corpus) -> "Explanation":
-        """The moves for a tagged sentence. Of a committee, they are its first member's."""
+        """The moves behind the pipeline's own parse. Of a committee, its first member's."""
         if len(sentence) != 1 or sentence.size > MOST_WORDS:
             raise Hw4Error(
                 f"one sentence of up to {MOST_WORDS:,} words can be explained, not {sentence!r}; "
                 "pick one with hw4.parse(model, text)[0], or give a list of words"
             )
+        # Only tags that the model chose itself have a probability.
+        read = pipeline.analyse(sentence, keep_tags="tag" not in sentence.probabilities)
         parser = pipeline.parser
-        elected, _ = parser.attach(sentence, parser.model.extractor.table(sentence))
+        elected, _ = parser.attach(read, parser.model.extractor.table(read))
         parser = parser.members[0].parser if isinstance(parser, Committee) else parser
-        actions = parser.actions(sentence)
-        events = oracle.events(sentence, parser.model.extractor, actions)
+        actions = parser.actions(read)
+        events = oracle.events(read, parser.model.extractor, actions)
         words = ["ROOT", *map(isolated, sentence.column("word").strings())]
         rows = list(_steps(sentence, words, actions, parser.model.probabilities(events)))
-        heads = parser.parse(sentence).heads
+        heads = parser.parse(read).heads
         for name, later in {"OUTVOTE": elected, "RESTORE": sentence.heads}.items():
             for word in np.flatnonzero(later != heads):
                 new_arc = f"{words[later[word]]} → {words[word + 1]}"

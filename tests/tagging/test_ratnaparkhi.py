@@ -157,7 +157,7 @@ def test_a_thousand_tags_need_no_matrix_of_events_by_tags(monkeypatch):
 def test_tagging_does_not_import_what_training_needs():
     program = "import sys, hw4.tagging.ratnaparkhi\n"
     program += "print({'pandas', 'scipy.optimize'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"set()"
 
 
 def test_a_retagged_corpus_keeps_no_gold_annotation():
