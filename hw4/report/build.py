@@ -12,6 +12,7 @@ from typing import Any
 import nbformat
 
 from hw4 import treebanks
+from hw4.beyond.encoder import Encoder
 from hw4.report import execute, manuscript, typeset
 from hw4.report.execute import Notebook
 from hw4.report.settings import NOTEBOOKS, Settings, current
@@ -86,10 +87,10 @@ def _run(
     found: Sequence[Notebook], data: Treebank, chosen: Settings, homework: bool, encoder: str | None
 ) -> None:
     """The later chapters start first, as they take longest. The summary is given their results."""
-    if encoder and files.expanded(encoder).is_dir():  # the chapters run in another folder
-        encoder = str(files.expanded(encoder).absolute())
-    parameters = {"TREEBANK": data.source, "BEYOND": not homework, "ENCODER": encoder or None}
-    runner = execute.Runner(chosen, data)
+    opened = Encoder.open(encoder) if encoder else None  # so a bad one is refused at once
+    name, digest = (opened.name, opened.digest) if opened else (None, None)
+    parameters = {"TREEBANK": data.source, "BEYOND": not homework, "ENCODER": name}
+    runner = execute.Runner(chosen, [data, digest])
     runner.run([each for each in reversed(found) if each.chapter != 0], parameters)
     recorded = _agreed([each for each in found if each.chapter], chosen)
     summary = [each for each in found if each.chapter == 0]

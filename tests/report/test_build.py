@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from base64 import b64encode
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -171,6 +172,17 @@ def test_bad_settings_are_refused_before_anything_runs(project):
     with pytest.raises(Hw4Error, match=r"mine\.toml: penalty must be"):
         build(FOLDER, settings=Path("mine.toml"))
     assert not Path("build").exists()
+
+
+def test_an_encoder_is_passed_on_and_other_weights_rerun_the_chapters(project, monkeypatch, capsys):
+    write_notebook("08-vectors.ipynb", "print(ENCODER.upper())", parameters="ENCODER = None")
+    with pytest.raises(Hw4Error, match="encoder"):
+        build(FOLDER, encoder=str(project))  # a folder that holds none
+    for digest, reused in ("a", False), ("a", True), ("b", False):
+        opened = SimpleNamespace(name="my/model", digest=digest)
+        monkeypatch.setattr(builder.Encoder, "open", {"my/model": opened}.get)
+        assert "MY/MODEL" in page_of(build(FOLDER, encoder="my/model"))
+        assert ("unchanged" in capsys.readouterr().err) == reused
 
 
 def test_an_own_chapter_sees_the_files_beside_it_and_changes_none(project):
