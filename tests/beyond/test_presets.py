@@ -132,7 +132,7 @@ def test_a_blank_is_not_given_and_never_learned(twt):
     holed["feats"] = blank.where(corpus.sentence_ids % 2 == 0, corpus.column("feats"))
     parsed = presets.train(corpus.with_columns(**holed), "fast").parse(dev)
     for name in holed:
-        assert parsed.column(name).counts()[BLANK] <= dev.column(name).counts()[BLANK] + 5, name
+        assert parsed.column(name).counts()[BLANK] <= dev.column(name).counts()[BLANK] + dev.size / 100
     half = scores.evaluate(dev, presets.train(corpus[1::2], "fast").parse(dev))
     assert all(score > half[name] - 0.03 for name, score in scores.evaluate(dev, parsed).items())
 
@@ -140,3 +140,44 @@ def test_a_blank_is_not_given_and_never_learned(twt):
 def test_training_needs_heads(twt):
     with pytest.raises(Hw4Error, match="a head for every word"):
         presets.train(replace(twt.dev, heads=np.full(twt.dev.size, -1)))
+
+
+@pytest.mark.parametrize("preset", presets.PRESETS)
+@pytest.mark.parametrize("typeset_in", ["training", "use"])
+def test_typography_changes_nothing_but_the_forms(twt, preset, typeset_in):
+    table = str.maketrans({"'": "’", '"': "«", "-": "\u2011", "a": "a\xad"})
+
+    def typeset(corpus):
+        forms = corpus.column("form").map(lambda form: form.translate(table).replace("fi", "ﬁ"))
+        return corpus.with_columns(form=forms)
+
+    train, dev = twt.train[:80], twt.dev[:80]
+    model = presets.train(train, preset)
+    if typeset_in == "training":
+        found = presets.train(typeset(train), preset).parse(dev)
+    else:
+        found = model.parse(typeset(dev))
+        assert list(found.column("form").strings()) == list(typeset(dev).column("form").strings())
+    same = scores.evaluate(model.parse(dev), found.with_columns(form=dev.column("form")))
+    assert set(same.values()) == {1}
+
+
+def test_an_unseen_sign_is_tagged_by_its_unicode_class():
+    rows = [("Add 1 + 2 .", "VERB NUM SYM NUM PUNCT"), ("Dogs , cats run", "NOUN PUNCT NOUN VERB")]
+    forms, tags = ([row[n].split() for row in rows] * 10 for n in (0, 1))
+    model = presets.train(Corpus.of(forms, [[0, 1, 1, 1, 1], [4, 1, 1, 0]] * 10, upos=tags), "fast")
+    found = model.parse(Corpus.of([["※", "cats", "÷", "⸘⸘", "🦉"]])).column("upos").strings()
+    assert list(found) == ["PUNCT", "NOUN", "SYM", "PUNCT", "SYM"]
+
+
+def test_the_fast_model_is_as_sure_as_it_is_right(twt, train):
+    model = presets.train(train, "fast")
+    calibrated, raw = (each.parse(twt.dev) for each in (model, replace(model, calibration=None)))
+    right = scores.right_heads(twt.dev, raw)
+    errors = [scores.calibration(p.probabilities["head"], right).error for p in (calibrated, raw)]
+    assert errors[0] < 0.04 < errors[1]
+
+
+def test_the_homework_gives_the_two_labels_that_valid_output_needs(twt):
+    parsed = presets.train(twt.train[:30], "homework").parse(twt.dev[:10])
+    assert list(parsed.column("label").strings()) == ["dep" if h else "root" for h in parsed.heads]
