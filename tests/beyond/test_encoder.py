@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -59,7 +58,9 @@ def test_a_word_has_the_mean_of_its_pieces_in_a_plain_call(folder):
         words, is_split_into_words=True, return_tensors="pt"
     )
     model = transformers.AutoModel.from_pretrained(folder)
-    _, one, two, _ = (h[0].detach() for h in model(**given, output_hidden_states=True).hidden_states)
+    _, one, two, _ = (
+        h[0].detach() for h in model(**given, output_hidden_states=True).hidden_states
+    )
     pieces, owners = np.hstack([one, (one + two) / 2]), np.array(given.word_ids())
     expected = [pieces[owners == word].mean(axis=0) for word in range(len(words))]
     np.testing.assert_allclose(states(folder, words), expected, atol=0.03)  # 16 bits may be used
@@ -92,7 +93,9 @@ def test_vectors_are_standardised_and_cached(folder, twt, monkeypatch):
     assert abs(values.std(axis=0) - 1).max() < 0.1
     assert not encoder.encode(Corpus.of([["a", "\x01"]])).vectors[1].any()  # it has no pieces
     monkeypatch.delattr(network.Network, "states")
-    np.testing.assert_array_equal(Encoder.fitted(folder, twt.train[:80])[1].vectors, encoded.vectors)
+    np.testing.assert_array_equal(
+        Encoder.fitted(folder, twt.train[:80])[1].vectors, encoded.vectors
+    )
 
 
 def test_every_decision_reads_the_vectors(stored, twt, are_trees):
@@ -120,8 +123,12 @@ def test_a_moved_encoder_can_be_named_and_another_is_refused(folder, stored, twt
 
 
 def test_pickled_weights_and_remote_code_are_never_run(folder, tmp_path):
-    pickled = shutil.copytree(folder, tmp_path / "pickled", ignore=shutil.ignore_patterns("model.*"))
-    torch.save(transformers.AutoModel.from_pretrained(folder).state_dict(), pickled / "pytorch_model.bin")
+    pickled = shutil.copytree(
+        folder, tmp_path / "pickled", ignore=shutil.ignore_patterns("model.*")
+    )
+    torch.save(
+        transformers.AutoModel.from_pretrained(folder).state_dict(), pickled / "pytorch_model.bin"
+    )
     with pytest.raises(hw4.Hw4Error, match="safetensors"):
         Encoder.open(pickled)
     custom = shutil.copytree(folder, tmp_path / "custom")

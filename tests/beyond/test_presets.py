@@ -132,7 +132,9 @@ def test_a_blank_is_not_given_and_never_learned(twt):
     holed["feats"] = blank.where(corpus.sentence_ids % 2 == 0, corpus.column("feats"))
     parsed = presets.train(corpus.with_columns(**holed), "fast").parse(dev)
     for name in holed:
-        assert parsed.column(name).counts()[BLANK] <= dev.column(name).counts()[BLANK] + dev.size / 100
+        assert (
+            parsed.column(name).counts()[BLANK] <= dev.column(name).counts()[BLANK] + dev.size / 100
+        )
     half = scores.evaluate(dev, presets.train(corpus[1::2], "fast").parse(dev))
     assert all(score > half[name] - 0.03 for name, score in scores.evaluate(dev, parsed).items())
 
@@ -166,8 +168,8 @@ def test_an_unseen_sign_is_tagged_by_its_unicode_class():
     rows = [("Add 1 + 2 .", "VERB NUM SYM NUM PUNCT"), ("Dogs , cats run", "NOUN PUNCT NOUN VERB")]
     forms, tags = ([row[n].split() for row in rows] * 10 for n in (0, 1))
     model = presets.train(Corpus.of(forms, [[0, 1, 1, 1, 1], [4, 1, 1, 0]] * 10, upos=tags), "fast")
-    found = model.parse(Corpus.of([["※", "cats", "÷", "⸘⸘", "🦉"]])).column("upos").strings()
-    assert list(found) == ["PUNCT", "NOUN", "SYM", "PUNCT", "SYM"]
+    found = model.parse(Corpus.of([["※", "cats", "÷", "🦉", "⸘⸘"]])).column("upos").strings()
+    assert list(found) == ["PUNCT", "NOUN", "SYM", "SYM", "PUNCT"]
 
 
 def test_the_fast_model_is_as_sure_as_it_is_right(twt, train):

@@ -1,7 +1,5 @@
 """Features and lemmas of an invented language, whose rules are known."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -9,7 +7,12 @@ from hw4 import scores
 from hw4.beyond import presets
 from hw4.corpora.corpus import BLANK, Column, Corpus
 
-ENDINGS = {("Nom", "Sing"): "us", ("Nom", "Plur"): "i", ("Acc", "Sing"): "um", ("Acc", "Plur"): "os"}
+ENDINGS = {
+    ("Nom", "Sing"): "us",
+    ("Nom", "Plur"): "i",
+    ("Acc", "Sing"): "um",
+    ("Acc", "Plur"): "os",
+}
 
 
 def language(seed, sentences):
