@@ -12,7 +12,7 @@ composed = partial(unicodedata.normalize, "NFC")
 
 
 # What word processors and typesetters put in place of a keyboard's signs.
-_TYPOGRAPHY = {
+TYPOGRAPHY = {
     **dict.fromkeys("‘’‚‛ʼ′‹›", "'"),
     **dict.fromkeys("“”„‟″«»", '"'),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-"),
@@ -21,15 +21,16 @@ _TYPOGRAPHY = {
     # Soft hyphens, spaces and joiners of no width, marks of direction, and variation selectors.
     **dict.fromkeys("\xad\u034f\u061c\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufe0e\ufe0f", ""),
     **dict.fromkeys("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069", ""),
+    **dict.fromkeys("\u180e\u2061\u2062\u2063\u2064\u3164\uffa0", ""),
 }
-_TYPESET = re.compile(f"[{''.join(_TYPOGRAPHY)}]")
+_TYPESET = re.compile(f"[{''.join(TYPOGRAPHY)}]")
 
 
 def plain(word: str) -> str:
     """The spelling under which a trained pipeline looks a word up, whatever its typography."""
     if word.isascii():
         return word
-    return composed(_TYPESET.sub(lambda sign: _TYPOGRAPHY[sign[0]], word) or word)
+    return composed(_TYPESET.sub(lambda sign: TYPOGRAPHY[sign[0]], word) or word)
 
 
 class _Kinds(dict[int, str]):

@@ -2,17 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from hw4.corpora.conllu import comments
 from hw4.corpora.corpus import Corpus
+from hw4.corpora.spelling import plain
+
+Value = TypeVar("Value")
 
 _NODE = re.compile(r"^ *(\d+)(?:-(\d+))? *\t([^\t]*)\t(.*)", re.MULTILINE)
 _PARAGRAPH = re.compile(rb"^#\s*new(par|doc)\b", re.MULTILINE)
 _STOPS = ".?!。"
-_COMMON_SIGNS = _STOPS + ',;:…()[]"“”«»🙂'
+_COMMON_SIGNS = _STOPS + ',;:…()[]"🙂'
 
 
 class Token(NamedTuple):
@@ -68,8 +72,8 @@ def sentences(corpus: Corpus) -> list[Sentence]:
 
 def with_missing_signs(text: Sequence[Sentence], random: Random) -> list[Sentence]:
     """Random strings of the treebank's words, with common punctuation that it never shows."""
-    seen = {sign for sentence in text for token in sentence for sign in token.form}
-    missing = [sign for sign in _COMMON_SIGNS if sign not in seen] * 10
+    seen = plain("".join({token.form for sentence in text for token in sentence}))
+    missing = [sign for sign in _COMMON_SIGNS if plain(sign) not in seen] * 10
     random.shuffle(missing)
     known = [token.form for tokens in text for token in tokens if token.form.isalnum()] or ["a"]
     made_up = []
@@ -87,6 +91,11 @@ def run_together(text: Sequence[Sentence]) -> Sequence[Sentence]:
     if spaces.count("") <= 0.8 * len(spaces):
         return text
     return [[*sentence[:-1], sentence[-1]._replace(space="")] for sentence in text if sentence]
+
+
+def commonest(pairs: Iterable[tuple[str, Value]]) -> dict[str, Value]:
+    """The commonest value of each key."""
+    return dict(pair for pair, _ in reversed(Counter(pairs).most_common()))
 
 
 def _tokens(forms: list[str], block: str, text: str) -> Iterator[Token]:

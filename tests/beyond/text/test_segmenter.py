@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 import textwrap
+import tracemalloc
 import unicodedata
 from dataclasses import replace
 from itertools import islice, pairwise, product, repeat
@@ -31,26 +32,13 @@ texts = st.lists(
 ).map("".join)
 
 
-def treebank(*sentences):
-    """Sentences in which "~" joins two tokens, "=" precedes a token's words and "_" is a space."""
-    lines = []
-    for sentence in sentences:
-        number = 0
-        for chunk in sentence.split():
-            tokens = chunk.replace("_", " ").split("~")
-            for index, token in enumerate(tokens, 1):
-                form, *words = token.split("=")
-                node = f"{number + 1}-{number + len(words)}" if words else number + 1
-                misc = "SpaceAfter=No" if index < len(tokens) else "_"
-                lines.append(f"{node}\t{form}" + "\t_" * 7 + f"\t{misc}")
-                lines += [f"{n}\t{word}" + "\t_" * 8 for n, word in enumerate(words, number + 1)]
-                number += len(words) or 1
-        lines.append("")
-    return conllu.loads("\n".join(lines))
-
-
 def words(corpus):
     return [sentence.column("form").strings().tolist() for sentence in corpus]
+
+
+def visible(text):
+    """All but white space, controls, and the hyphens that a line break may take with it."""
+    return "".join(c for c in "".join(text).replace("-", "") if c.isprintable() and c != " ")
 
 
 def official(corpus):
@@ -61,12 +49,6 @@ def official(corpus):
 def f1(gold, system):
     scores = udeval.evaluate(official(gold), official(system))
     return scores["Words"].f1, scores["Sentences"].f1
-
-
-@pytest.fixture(scope="module")
-def invented():
-    parts = ["Ana", "Dr. Bo~,", "Cy's=Cy='s"], ["ve", "da"], ["dél=dé=el", "un"], ["río_sur", "sol"]
-    return train(treebank(*[" ".join(choice) + "~." for choice in product(*parts)] * 4))
 
 
 @pytest.fixture(scope="module")
@@ -86,17 +68,16 @@ def test_writes_comments_ranges_and_spacing(invented):
     ]
 
 
-def test_english_by_the_official_scorer(ewt):
-    english, text = train(ewt.train[:4000]), raw_text(ewt.dev[:600])
-    word_f1, sentence_f1 = f1(ewt.dev[:600], english.segment(text))
-    assert word_f1 > 0.985 and sentence_f1 > 0.8
+def test_english_by_the_official_scorer(english, ewt):
+    word_f1, sentence_f1 = f1(ewt.dev[:600], english.segment(raw_text(ewt.dev[:600])))
+    assert word_f1 > 0.99 and sentence_f1 > 0.85
 
 
 def test_pieces_of_words_by_the_official_scorer(turkish, twt):
     assert min(f1(twt.dev, turkish.segment(raw_text(twt.dev)))) > 0.88
 
 
-def test_a_script_without_spaces():
+def test_a_script_without_spaces(treebank):
     parts = ["我们", "他", "学生"], ["喜欢", "看"], ["音乐", "书", "电影"]
     corpus = treebank(*["~".join(choice) + "~。" for choice in product(*parts)] * 3)
     found = train(corpus).segment("学生看电影。他喜欢书。")
@@ -157,8 +138,9 @@ def test_output_reads_back_and_loses_nothing(invented, turkish, text, window, by
         patch.setattr(layout, "WINDOW", window)
         corpus = (turkish if by_letter else invented).segment(text)
     assert words(conllu.loads(conllu.dumps(corpus))) == words(corpus)
-    assert "".join(official(corpus).characters) == "".join(text.split())
-    assert "".join("".join(conllu.comments(corpus, "text")).split()) == "".join(text.split())
+    assert visible(official(corpus).characters) == visible(text)
+    assert visible("".join(conllu.comments(corpus, "text"))) == visible(text)
+    assert all(visible(form) for form in corpus.column("form").strings() if set(form) <= {*AWKWARD})
     assert conllu.comments(corpus, "sent_id") == [str(n + 1) for n in range(len(corpus))]
 
 
@@ -212,3 +194,30 @@ def test_given_tokens_are_kept(invented):
         ["Cy's", "dél", "sol.", "-X-"],
         ["río", "sur"],
     ]
+
+
+def test_a_line_that_is_too_long_is_refused_by_its_number(invented):
+    for line in ["sol " * 20_001, "a" * 900_000]:
+        with pytest.raises(Hw4Error, match="line 3 is too long"):
+            invented.segment(f"Ana\n\n{line}\nAna", "tokens")
+
+
+@quick
+@given(st.lists(texts, max_size=5), st.sampled_from(["lines", "tokens"]), st.integers(70, 200))
+def test_lines_stay_aligned(invented, lines, mode, window):
+    lines = [f"x{line}".replace("\r", "").replace("\n", "") for line in lines]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(layout, "WINDOW", window * 2)
+        corpus = invented.segment("\r\n".join(lines), mode)
+    assert [*map(visible, conllu.comments(corpus, "text"))] == [*map(visible, lines)]
+
+
+@pytest.mark.parametrize("mode", segmenter.MODES)
+def test_blank_lines_take_no_memory(invented, monkeypatch, mode):
+    monkeypatch.setattr(layout, "WINDOW", 5_000)
+    invented.segment("Ana ve.", mode)
+    tracemalloc.start()
+    found = list(invented.stream(["Ana ve.", *repeat(" \n" * 1_000, 300), "Ana da."], mode))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert sum(map(len, found)) == 2 and peak < 300_000
