@@ -8,10 +8,10 @@ import io
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, partial
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import and_, or_
 from typing import NamedTuple
 
-import numpy as np
 import regex
 
 from hw4.beyond.text.rules import UNSPACED, is_opener
@@ -28,7 +28,7 @@ _UNSEEN = re.compile(rf"[{INVISIBLE}](?<!\S.)[{INVISIBLE}]*+(?!\S)")
 _STOP = regex.compile(r"(?r)(\w*)[\p{Sentence_Terminal}…] ?[\p{Pe}\p{Quotation_Mark}]*\Z")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}(?<=\w{5}.) ")
 _BULLET = re.compile(r"([-*•◦▪‣·]|\(?\d{1,2}[.)]|\(?[a-z]\)) ")
-_BROKEN = regex.compile(r"(?r)(?<![\w/@.])([\p{L}\p{M}\xad]+)[-\u2010]\Z")
+_BEFORE_HYPHEN = regex.compile(r"(?r)(?:(?<![\w/@.])([\p{L}\p{M}\xad]+))?.")
 _LETTERS = regex.compile(r"[\p{L}\p{M}\xad]*")
 _WIDE = regex.compile(r"\p{East_Asian_Width=Wide}")
 
@@ -85,54 +85,62 @@ class Layout(NamedTuple):
         parts = [paragraph[: len(paragraph) - len(paragraph.lstrip())]]
         wraps = self._wraps([plain(line) for line in lines])
         for (line, after), is_wrap in zip(pairwise(lines), wraps, strict=True):
-            rest = _LETTERS.match(after)[0]
             if line[-1] == "\xad":
                 parts.append(line)
-            elif (broken := _BROKEN.search(line)) and (is_wrap or rest[:1].islower()):
-                parts.append(line[:-1] if self._is_one_word(broken[1], rest, own()) else line)
+            elif (
+                line[-1] in "-\u2010"
+                and line[-2:-1].strip(" -")
+                and (is_wrap or after[0].islower())
+            ):
+                parts.append(line[:-1] if self._is_broken(line, after, own()) else line)
             elif is_wrap:
-                glued = re.search(r"\w[-\u2010]", line[-2:]) or UNSPACED.search(line[-1] + after[0])
-                parts.append(line + " " * (not glued))
+                parts.append(line if UNSPACED.search(line[-1] + after[0]) else line + " ")
             else:
                 parts.append(line + "\n")
         return "".join([*parts, lines[-1], paragraph[len(paragraph.rstrip()) :]])
 
     def _wraps(self, lines: list[str]) -> list[bool]:
         """Whether each break is there only because its line was full."""
-        widths = np.array([*map(_width, lines)])
+        widths, stops = [*map(_width, lines)], [*map(self._stops, lines)]
         # A line without a space, such as a long address, may have been too long to wrap.
-        breakable = np.array([" " in line or bool(UNSPACED.search(line)) for line in lines])
-        usual = np.sort(widths[breakable] if breakable.any() else widths)
-        width = usual[len(usual) * 9 // 10]
-        firsts = [line[0] if UNSPACED.match(line) else line.partition(" ")[0] for line in lines[1:]]
-        reach = (widths[:-1] + 1 + [*map(_width, firsts)]) / width
-        small = np.array([first[0].islower() for first in firsts])
-        capital = np.array([first[:2].istitle() and first[0].isalpha() for first in firsts])
-        items = np.array([bool(_BULLET.match(line)) for line in lines])
-        stops = np.array([*map(self._stops, lines)])
-        opens = np.array([is_opener(_LETTERS.match(first)[0], self.usage) for first in firsts])
-        # A list's lines all begin and end alike. In prose, most breaks fall inside a sentence.
-        has_stops = stops.any() or any(map(_INNER_STOP.search, lines))
-        is_titled = lines[0][0].isupper() and breakable[:-1].mean() >= 0.5 and breakable[1:].any()
-        inside = np.where(capital, stops[-1], has_stops | (is_titled & small))
-        inside &= ~(stops[:-1] | items[1:] | opens)
+        breakable = [" " in line or bool(UNSPACED.search(line)) for line in lines]
+        usual = sorted(compress(widths, breakable)) or sorted(widths)
+        width, breaks = usual[len(usual) * 9 // 10], len(lines) - 1
+        has_stops = any(stops) or any(map(_INNER_STOP.search, lines))
+        is_titled = (
+            lines[0][0].isupper() and 2 * sum(breakable[:-1]) >= breaks and any(breakable[1:])
+        )
+        items = [bool(_BULLET.match(line)) for line in lines]
+        is_list, full, sure, inside, tight, capitals = sum(items) > 1, [], [], 0, 0, 0
+        for at, line in enumerate(lines[1:]):
+            first = line[0] if UNSPACED.match(line) else line.partition(" ")[0]
+            reach = (widths[at] + 1 + _width(first)) / width
+            # A list's lines all begin and end alike. In prose, most breaks are inside a sentence.
+            if first[:2].istitle() and first[0].isalpha():
+                capitals += 1
+                is_inside = stops[-1] and not is_opener(_LETTERS.match(first)[0], self.usage)
+            else:
+                is_inside = has_stops or (is_titled and first[0].islower())
+            is_inside &= not (stops[at] or items[at + 1])
+            full.append(reach >= FULL and not (is_list and items[at + 1]))
+            sure.append(is_inside and first[0].islower())
+            inside, tight = inside + is_inside, tight + (reach >= TIGHT)
         # With neither capitals nor stops, only the shape of the paragraph is left to go by.
-        is_block = (reach >= TIGHT).mean() > 0.9 and (len(lines) > 6 or widths[-1] < FULL * width)
-        is_block &= breakable.mean() >= 0.5 > capital.mean()
-        full = (reach >= FULL) & ~(items[1:] & (items.sum() > 1))
-        wrapped = is_block or (full.mean() >= 0.6 and inside.mean() >= 0.3)
-        wraps: list[bool] = (full | (inside & small) if wrapped else full & inside & small).tolist()
-        return wraps
+        is_block = tight > 0.9 * breaks and (breaks > 5 or widths[-1] < FULL * width)
+        is_block &= 2 * capitals < breaks < 2 * sum(breakable)
+        wrapped = is_block or (sum(full) >= 0.6 * breaks and inside >= 0.3 * breaks)
+        return [*map(or_ if wrapped else and_, full, sure)]
 
     def _stops(self, line: str) -> bool:
         """Whether the line ends as a sentence does."""
-        stop = _STOP.match(line[-20:])
+        stop = None if line[-1].isalnum() else _STOP.match(line[-20:])
         return bool(stop) and stop[1] not in self.abbreviations
 
-    def _is_one_word(self, start: str, rest: str, own: set[str]) -> bool:
-        """Whether the hyphen between these is only the typesetter's."""
+    def _is_broken(self, line: str, after: str, own: set[str]) -> bool:
+        """Whether the hyphen between these lines is only the typesetter's."""
+        start, rest = _BEFORE_HYPHEN.match(line)[1] or "", _LETTERS.match(after)[0]
         left, right = _folded(start), _folded(rest)
-        if not rest or rest[0].isupper() > start.isupper() or f"{left}-{right}" in own:
+        if not (start and rest) or rest[0].isupper() > start.isupper() or f"{left}-{right}" in own:
             return False
         are_words = len(left) > 2 and left in self.usage and right in self.usage
         return left + right in self.usage or left + right in own or not are_words

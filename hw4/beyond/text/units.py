@@ -61,8 +61,10 @@ class Units(NamedTuple):
         spaced, breaks = kinds[begins][solid + 1] == _WHITE, codes[1:] == ord("\n")
         gaps = spaced * (SPACE + breaks[ends] * (1 + breaks[ends + 1]))
         words = Column.of(spans(read, starts, ends)).map(plain)
-        origins = np.append(np.arange(len(text)).repeat(sizes), len(text))
-        return cls(text, origins[starts], origins[ends], words, gaps)
+        if len(read) > len(text):
+            origins = np.append(np.arange(len(text)).repeat(sizes), len(text))
+            starts, ends = origins[starts], origins[ends]
+        return cls(text, starts, ends, words, gaps)
 
 
 def spans(text: str, starts: Ints, ends: Ints) -> list[str]:
