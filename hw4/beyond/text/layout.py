@@ -28,8 +28,8 @@ _UNSEEN = re.compile(rf"[{INVISIBLE}](?<!\S.)[{INVISIBLE}]*+(?!\S)")
 _STOP = regex.compile(r"(?r)(\w*)[\p{Sentence_Terminal}…] ?[\p{Pe}\p{Quotation_Mark}]*\Z")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}(?<=\w{5}.) ")
 _BULLET = re.compile(r"([-*•◦▪‣·]|\(?\d{1,2}[.)]|\(?[a-z]\)) ")
-_BEFORE_HYPHEN = regex.compile(r"(?r)(?:(?<![\w/@.])([\p{L}\p{M}\xad]+))?.")
-_LETTERS = regex.compile(r"[\p{L}\p{M}\xad]*")
+_BEFORE_HYPHEN = regex.compile(r"(?r)(?<![\w/@.])([\p{L}\p{M}\xad]+).")
+_NO_LETTER = regex.compile(r"[^\p{L}\p{M}\xad]")
 _WIDE = regex.compile(r"\p{East_Asian_Width=Wide}")
 
 
@@ -85,13 +85,10 @@ class Layout(NamedTuple):
         parts = [paragraph[: len(paragraph) - len(paragraph.lstrip())]]
         wraps = self._wraps([plain(line) for line in lines])
         for (line, after), is_wrap in zip(pairwise(lines), wraps, strict=True):
+            has_hyphen = line[-1] in "-\u2010" and line[-2:-1].strip(" -")
             if line[-1] == "\xad":
                 parts.append(line)
-            elif (
-                line[-1] in "-\u2010"
-                and line[-2:-1].strip(" -")
-                and (is_wrap or after[0].islower())
-            ):
+            elif has_hyphen and (is_wrap or after[0].islower()):
                 parts.append(line[:-1] if self._is_broken(line, after, own()) else line)
             elif is_wrap:
                 parts.append(line if UNSPACED.search(line[-1] + after[0]) else line + " ")
@@ -118,7 +115,7 @@ class Layout(NamedTuple):
             # A list's lines all begin and end alike. In prose, most breaks are inside a sentence.
             if first[:2].istitle() and first[0].isalpha():
                 capitals += 1
-                is_inside = stops[-1] and not is_opener(_LETTERS.match(first)[0], self.usage)
+                is_inside = stops[-1] and not is_opener(_letters(first), self.usage)
             else:
                 is_inside = has_stops or (is_titled and first[0].islower())
             is_inside &= not (stops[at] or items[at + 1])
@@ -134,11 +131,12 @@ class Layout(NamedTuple):
     def _stops(self, line: str) -> bool:
         """Whether the line ends as a sentence does."""
         stop = None if line[-1].isalnum() else _STOP.match(line[-20:])
-        return bool(stop) and stop[1] not in self.abbreviations
+        return stop is not None and stop[1] not in self.abbreviations
 
     def _is_broken(self, line: str, after: str, own: set[str]) -> bool:
         """Whether the hyphen between these lines is only the typesetter's."""
-        start, rest = _BEFORE_HYPHEN.match(line)[1] or "", _LETTERS.match(after)[0]
+        before = _BEFORE_HYPHEN.match(line)
+        start, rest = before[1] if before else "", _letters(after)
         left, right = _folded(start), _folded(rest)
         if not (start and rest) or rest[0].isupper() > start.isupper() or f"{left}-{right}" in own:
             return False
@@ -161,6 +159,11 @@ def _unfinished(text: str) -> tuple[int, int]:
 
 def _words(text: str) -> set[str]:
     return set(map(_folded, {*re.findall(r"\w[\w-]*", text)}))
+
+
+def _letters(line: str) -> str:
+    """The letters with which the line begins."""
+    return str(_NO_LETTER.split(line, 1)[0])
 
 
 def _folded(word: str) -> str:

@@ -1,7 +1,8 @@
 """Running text cut into sentences, tokens and words, after Reynar and Ratnaparkhi (1997).
 
 The text is first cut into units, too finely. One classifier then says what ends with each unit:
-nothing, a word inside a multiword token, a token or a sentence.
+nothing, a word inside a multiword token, a token or a sentence. `rules` overrules it in a few
+places, and `multiword` splits the tokens whose words no cut can give.
 """
 
 import unicodedata
