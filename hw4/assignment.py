@@ -20,8 +20,8 @@ CUTOFF = 5
 PENALTY = 10.0
 WIDER = {  # the steps by which chapter 4 widens the context
     "pairs of tags": ("s1.tag+s0.tag", "s0.tag+b0.tag"),
-    "dependents": ("s1l.tag", "s0r.tag", *(f"s1.coarse+s0.coarse+{d}.tag" for d in ("s1r", "s0l"))),
     "a longer view": ("s2.tag", "b0.tag+b1.tag"),
+    "dependents": ("s1l.tag", "s0r.tag", *(f"s1.coarse+s0.coarse+{d}.tag" for d in ("s1r", "s0l"))),
 }
 
 
