@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
+import atexit
+import gc
 import json
 import signal
 import sys
@@ -49,6 +51,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="hw4")
 def main() -> None:
     """Maximum-entropy tagging and dependency parsing."""
+    atexit.register(gc.freeze)  # or a last search for garbage takes a third of a short run
 
 
 @main.command()

@@ -493,6 +493,12 @@ def test_an_encoder_is_refused_where_it_has_no_use(model):
     assert "best and fast" in run(*command, code=1).stderr
 
 
+@posix
+def test_a_model_may_be_thrown_away_for_the_sake_of_its_scores():
+    command = "train", "gold.conllu", "--dev", "gold.conllu", "--preset", "fast", "-o", os.devnull
+    assert "LAS" in run(*command).stdout
+
+
 def test_the_seed_changes_the_model(model):
     run("train", "gold.conllu", "--preset", "fast", "--seed", 1, "-o", "new.hw4")
     assert Path("new.hw4").read_bytes() != model.read_bytes()

@@ -152,8 +152,8 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
     target = expanded(path)
     if _is_special(target):
-        with _naming(path), target.open("wb") as file:
-            yield file
+        with _naming(path), _Stream(io.FileIO(target, "w")) as stream:
+            yield stream
         return
     target = target.resolve()
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}")
@@ -166,6 +166,11 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+class _Stream(io.BufferedWriter):
+    def tell(self) -> int:
+        raise io.UnsupportedOperation  # /dev/null would say 0, which misleads zipfile
 
 
 @contextmanager

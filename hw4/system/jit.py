@@ -60,6 +60,17 @@ class _Part(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
+class _Whole(JITCodeLibrary):  # type: ignore[misc]
+    """The code of a kernel as Python calls it. What unpacks its arguments is left unoptimised."""
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if module.name == "wrapper" and not function.is_declaration:
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+
 class _PartCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
@@ -69,6 +80,8 @@ class _PartCompiler(Compiler):  # type: ignore[misc]
 class _WholeCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         _announce()
+        self.state.library = _Whole(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
         collecting = gc.isenabled()
         gc.disable()  # a sixth of the time would go on looking for garbage
         try:
