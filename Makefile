@@ -34,7 +34,7 @@ publish: $(WHOLE_REPORT_NEEDS) ## refresh report/ and the notebooks' stored outp
 encoder: $(ENCODER_INSTALLED) ## install PyTorch and transformers, which only an encoder needs
 
 test: $(INSTALLED) ## run the tests
-	$(BIN)/pytest
+	$(BIN)/python -X warn_default_encoding -m pytest
 
 lint: $(INSTALLED) ## check style and types
 	$(BIN)/ruff check .
