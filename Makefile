@@ -81,7 +81,8 @@ $(ENCODER_INSTALLED): $(INSTALLED) requirements-encoder.txt
 	@touch $@
 
 # The peers get an environment of their own, so that nothing else comes to depend on them.
-.venv-bench/.installed: requirements.txt pyproject.toml
+.venv-bench/.installed: requirements.txt requirements-encoder.txt pyproject.toml
 	$(create_environment)
-	@$(@D)/bin/pip install --quiet --constraint requirements.txt --editable '.[bench,test]'
+	@$(@D)/bin/pip install --quiet --editable '.[bench,encoder]' \
+		--constraint requirements.txt --constraint requirements-encoder.txt
 	@touch $@
