@@ -14,6 +14,7 @@ from hw4.beyond.words.tagged import JOINT
 from hw4.beyond.words.tags import LexiconTagger
 from hw4.maxent.model import Model
 from hw4.maxent.online import MIN_WEIGHTS
+from hw4.maxent.templates import BLOCKS
 from hw4.parser import Parser
 from hw4.tagging import tagger
 from hw4.tagging.tagger import Tagger
@@ -79,7 +80,7 @@ def _require_one_table(models: list[Model]) -> None:
     """The first model makes the table that all of them read."""
     first = models[0].extractor
     for each in (model.extractor for model in models):
-        has_vectors = len(first.vector_places) > 0 or not len(each.vector_places)
+        has_vectors = len(first.vector_plan) > 0 or not len(each.vector_plan)
         require(list(each.codes) == list(first.codes) and has_vectors, "the columns")
 
 
@@ -95,11 +96,11 @@ def _model(
     else:
         fits &= keys.ndim == 1 and keys.dtype == np.uint64 and bool((keys[:-1] < keys[1:]).all())
         fits &= len(weights) == (len(keys) + 1) * width
-    real, places = model.vector_weights, len(model.extractor.vector_places)
+    real, blocks = model.vector_weights, model.extractor.vector_plan[:, BLOCKS].sum()
     if real is None:
-        fits &= not places
+        fits &= not blocks
     else:
-        fits &= real.shape == (width, places * vector_size) and real.dtype == np.float32
+        fits &= real.shape == (blocks, width, vector_size) and real.dtype == np.float32
     require(fits, f"the size of the {task}'s weights")
     # A score that is not a number would leave a beam empty.
     arrays = [each for each in (weights, real) if each is not None and each.dtype != np.int8]

@@ -121,6 +121,7 @@ MORPHOLOGY = _listed(
 )
 
 VECTORS = ("s0.vector", "s1.vector", "b0.vector")
+JOINED_VECTORS = ("s0.vector+s1.coarse", "s1.vector+s0.coarse", "b0.vector+s0.coarse")
 
 PARSER = WORDS_AND_TAGS + DEPENDENTS + SURROUNDINGS + MORPHOLOGY
 

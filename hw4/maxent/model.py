@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hw4.maxent.keys import Plan, fill_keys, key_space
-from hw4.maxent.templates import Events, Extractor, is_vector
+from hw4.maxent.templates import (
+    BLOCKS,
+    FIRST_BLOCK,
+    OTHER_COLUMN,
+    OTHER_PLACE,
+    PLACE,
+    Events,
+    Extractor,
+    is_vector,
+)
 from hw4.system.arrays import Bools, Floats, Ints
 from hw4.system.jit import kernel
 from hw4.system.threads import WORDS_PER_TASK, parallel
@@ -20,7 +29,7 @@ FEW_CLASSES = 3
 BUCKET_BITS = 16
 VECTOR_STEP = 1 / 32  # what 1 stands for in the bytes of a vector
 
-_NO_WEIGHTS = np.zeros((0, 0), np.float32)
+_NO_WEIGHTS = np.zeros((0, 0, 0), np.float32)
 
 
 class Scorer(NamedTuple):
@@ -35,9 +44,10 @@ class Scorer(NamedTuple):
     starts: Ints  # where each true predicate's weights begin
     totals: NDArray[Any]
     scores: Floats
-    vector_places: Ints
-    vector_weights: Floats  # classes × the dimensions of those places' vectors, end to end
-    vector: Floats  # one event's values for them
+    vector_plan: Ints
+    vector_weights: Floats  # blocks × classes × dimensions
+    vectors: Floats  # one event's values for each template that has a vector
+    blocks: Ints  # and the block of weights that each of those uses
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +85,9 @@ class Model:
         totals = scores.astype(np.int16 if narrow else np.float32)
         weights = self.weights, np.float32(self.unit), *self._index
         real = _NO_WEIGHTS if self.vector_weights is None else self.vector_weights
-        vectors = self.extractor.vector_places, real, np.zeros(real.shape[1], np.float32)
+        vector_plan = self.extractor.vector_plan
+        values = np.zeros((len(vector_plan), real.shape[2]), np.float32)
+        vectors = vector_plan, real, values, np.zeros(len(values), np.int64)
         return Scorer(plan, *weights, key_space(plan), starts, totals, scores, *vectors)
 
     def probabilities(self, events: Events, chosen: Ints | slice = slice(None)) -> Floats:
@@ -110,24 +122,25 @@ class Model:
         scorer, templates = self.scorer(), self.extractor.templates
         find_weights(scorer, events.table, events.places[event])
         cells = scorer.starts.astype(int)[:, None] + np.arange(len(self.classes))
-        products, row = scorer.vector_weights * scorer.vector, np.array([event])
-        shares = iter(np.array_split(products, len(scorer.vector_places) or 1, axis=1))
+        sums = iter(np.einsum("tyd,td->ty", scorer.vector_weights[scorer.blocks], scorer.vectors))
         runs = iter(self.weights[cells])
-        weights = [next(shares).sum(axis=1) if is_vector(t) else next(runs) for t in templates]
-        values = ["⟨vector⟩" if is_vector(t) else events.values(t, row)[0] for t in templates]
+        weights = [next(sums if is_vector(template) else runs) for template in templates]
+        values = [events.values(template, np.array([event]))[0] for template in templates]
         index = pd.MultiIndex.from_arrays([templates, values], names=["template", "value"])
         return pd.DataFrame(self.unit * np.array(weights, float), index, list(self.classes))
 
 
 @kernel
 def find_weights(scorer: Scorer, table: Ints, places: Ints) -> None:
-    """Set `scorer.starts` and `scorer.vector` for one event."""
-    for at in range(len(scorer.vector_places)):
-        size = len(scorer.vector) // len(scorer.vector_places)
-        held = table[places[scorer.vector_places[at]]].view(np.int8)[-size:]
-        values = scorer.vector[at * size :]
-        for dimension in range(len(held)):
-            values[dimension] = held[dimension] * np.float32(VECTOR_STEP)
+    """Set `scorer.starts`, `scorer.vectors` and `scorer.blocks` for one event."""
+    for at in range(len(scorer.blocks)):
+        own = scorer.vector_plan[at]
+        other = places[own[OTHER_PLACE]]
+        code = other if own[OTHER_COLUMN] < 0 else table[other, own[OTHER_COLUMN]]
+        scorer.blocks[at] = own[FIRST_BLOCK] + code % own[BLOCKS]
+        held = table[places[own[PLACE]]].view(np.int8)[-scorer.vectors.shape[1] :]
+        for d in range(len(held)):
+            scorer.vectors[at, d] = held[d] * np.float32(VECTOR_STEP)
     fill_keys(scorer.plan, table, places, scorer.keys)
     width, known = np.uint64(len(scorer.scores)), scorer.known_keys
     for template in range(len(scorer.starts)):
@@ -148,8 +161,10 @@ def find_weights(scorer: Scorer, table: Ints, places: Ints) -> None:
 def vector_score(scorer: Scorer, y: int) -> np.float32:
     """What the features with real values add to a class's score, in steps of the unit."""
     total = np.float32(0)
-    for dimension in range(len(scorer.vector)):
-        total += scorer.vector_weights[y, dimension] * scorer.vector[dimension]
+    for at in range(len(scorer.blocks)):
+        weights, values = scorer.vector_weights[scorer.blocks[at], y], scorer.vectors[at]
+        for d in range(len(values)):
+            total += weights[d] * values[d]
     return total
 
 
@@ -177,7 +192,7 @@ def score(scorer: Scorer, table: Ints, places: Ints) -> None:
                 totals[y] += weights[start + y]
     for y in range(len(totals)):
         scorer.scores[y] = scorer.unit * totals[y]
-    for y in range(len(scorer.vector_weights)):
+    for y in range(len(totals) if len(scorer.blocks) else 0):
         scorer.scores[y] += scorer.unit * vector_score(scorer, y)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hw4.maxent.model import Model, Scorer, normalise, score
-from hw4.maxent.templates import Events
+from hw4.maxent.templates import BLOCKS, Events
 from hw4.system.arrays import Floats, Ints
 from hw4.system.jit import kernel
 from hw4.system.threads import stop_if_abandoned
@@ -25,7 +25,7 @@ MIN_WEIGHTS, MAX_WEIGHTS = 1 << 16, 1 << 25
 class Schedule(NamedTuple):
     """How long and how fast to learn. The right class must win by `margin` before it is left be.
 
-    `vector_rate` is the rate for a whole vector: it is shared out among the dimensions. In a share
+    `vector_rate` is shared out among all the dimensions of an event's vectors. In a share
     `unaided` of the events the vectors are hidden, so that the other features learn to stand alone.
     """
 
@@ -44,7 +44,7 @@ class Learner(NamedTuple):
     vector_rate: np.float32
     margin: np.float32
     squares: Floats
-    vector_squares: Floats  # one for each class, since all its dimensions are in every event
+    vector_squares: Floats  # one for each block and class, whose dimensions always fire together
 
 
 def size_for(events: int) -> int:
@@ -66,17 +66,17 @@ def fit(
     """
     extractor, classes = events.extractor, len(events.classes)
     weights = np.zeros(min(max(size, MIN_WEIGHTS), MAX_WEIGHTS) + classes, np.float32)
-    dimensions = 4 * (events.table.shape[1] - len(extractor.codes)) * len(extractor.vector_places)
-    real = np.zeros((classes if dimensions else 0, dimensions), np.float32)
+    plan, cells = extractor.vector_plan, events.table.shape[1] - len(extractor.codes)
+    real = np.zeros((plan[:, BLOCKS].sum(), classes, 4 * cells), np.float32)
     model = Model(extractor, events.classes, weights, vector_weights=real)
+    vector_rate = schedule.vector_rate / max(1, len(plan) * real.shape[2])
     learner = Learner(
-        *np.array([schedule.rate, schedule.vector_rate / max(dimensions, 1), schedule.margin], "f"),
-        *(np.full(length, schedule.damping, np.float32) for length in (len(weights), classes)),
+        *np.array([schedule.rate, vector_rate, schedule.margin], np.float32),
+        np.full_like(weights, schedule.damping),
+        np.full(real.shape[:2], schedule.damping, np.float32),
     )
     aided = model.scorer()
-    unaided = aided._replace(
-        vector_places=aided.vector_places[:0], vector_weights=real[:0], vector=aided.vector[:0]
-    )
+    unaided = aided._replace(blocks=aided.blocks[:0])
     total, real_total = np.zeros_like(weights), np.zeros_like(real)
     random, skipped = np.random.default_rng(seed), schedule.epochs // 3
     for epoch in range(schedule.epochs):
@@ -84,7 +84,7 @@ def fit(
         for start in range(0, len(order), EVENTS_PER_CALL):
             stop_if_abandoned()
             batch = order[start : start + EVENTS_PER_CALL]
-            cut = round(schedule.unaided * len(batch)) if dimensions else 0
+            cut = round(schedule.unaided * len(batch)) if len(plan) else 0
             for scorer, part in (unaided, batch[:cut]), (aided, batch[cut:]):
                 places, outcomes = events.places[part], events.outcomes[part]
                 (learn or _learn)(scorer, learner, events.table, places, outcomes)
@@ -98,7 +98,7 @@ def fit(
         model,
         weights=np.rint(total, out=total).astype(np.int8),
         unit=step / (schedule.epochs - skipped),
-        vector_weights=real_total / np.float32(step) if dimensions else None,
+        vector_weights=real_total / np.float32(step) if len(plan) else None,
     )
 
 
@@ -123,8 +123,10 @@ def descend(scorer: Scorer, learner: Learner, y: int, gradient: np.float32) -> N
         cell = start + np.uint64(y)
         learner.squares[cell] += gradient * gradient
         scorer.weights[cell] -= learner.rate * gradient / np.sqrt(learner.squares[cell])
-    if len(scorer.vector):
-        learner.vector_squares[y] += gradient * gradient
-        step = learner.vector_rate * gradient / np.sqrt(learner.vector_squares[y])
-        for dimension in range(len(scorer.vector)):
-            scorer.vector_weights[y, dimension] -= step * scorer.vector[dimension]
+    for at in range(len(scorer.blocks)):
+        block = scorer.blocks[at]
+        learner.vector_squares[block, y] += gradient * gradient
+        step = learner.vector_rate * gradient / np.sqrt(learner.vector_squares[block, y])
+        weights, values = scorer.vector_weights[block, y], scorer.vectors[at]
+        for d in range(len(values)):
+            weights[d] -= step * values[d]

@@ -5,8 +5,9 @@ A template joins atoms with "+". The atom "s0.word" is the column "word" of the 
 a template with a value for each atom, and a feature is a predicate paired with a class. The
 template "bias" has no atoms, so its one predicate is always true.
 
-The atom "s0.vector" stands alone. Its features have real values: there is one for each class and
-each dimension of the vector that a pretrained encoder gave the word at that place.
+The atom "s0.vector" gives features with real values: one for each class and each dimension of the
+vector that a pretrained encoder gave the word at that place. It may be joined to one other atom,
+each of whose values then has a block of such features of its own.
 """
 
 import re
@@ -32,6 +33,9 @@ ROOT, NO_WORD = -2, -1
 # A value's code is its place in this list followed by the column's values in training.
 RESERVED = ("⟨absent⟩", "⟨unseen⟩", "⟨root⟩", "⟨none⟩")
 ABSENT_CODE, UNSEEN_CODE, ROOT_CODE, NO_WORD_CODE = range(len(RESERVED))
+
+PLACE, OTHER_PLACE, OTHER_COLUMN, FIRST_BLOCK, BLOCKS = range(5)  # in a row of a vector plan
+MOST_BLOCKS, NUMBER_BLOCKS = 32, 10  # for a column and for a number; further values share them
 
 
 class Places(NamedTuple):
@@ -59,7 +63,7 @@ class Extractor:
     places: Places
     codes: dict[str, dict[str, int]]
     plan: Plan  # for the templates that have no vector
-    vector_places: Ints
+    vector_plan: Ints  # a row for each of the others
 
     @classmethod
     def of(cls, templates: Sequence[str], places: Places, corpus: Corpus) -> "Extractor":
@@ -82,10 +86,7 @@ class Extractor:
         }
         joined = [atoms_of(template) for template in templates if not is_vector(template)]
         plan = Plan.of(joined, lambda atom: _locate(atom, places, list(codes)))
-        held = [
-            places.words.index(t.strip().partition(".")[0]) for t in filter(is_vector, templates)
-        ]
-        return cls(tuple(templates), places, codes, plan, np.array(held, np.int32))
+        return cls(tuple(templates), places, codes, plan, _vector_plan(templates, places, codes))
 
     def table(self, corpus: Corpus) -> Ints:
         """All that the templates read of each word, followed by rows for ROOT and NO_WORD."""
@@ -96,7 +97,7 @@ class Extractor:
 
         A vector so goes wherever its word's row goes. Those of ROOT and NO_WORD are zero.
         """
-        if not len(self.vector_places):
+        if not len(self.vector_plan):
             return codes
         if corpus.vectors is None:
             raise Hw4Error("these templates read vectors, and the sentences have not been encoded")
@@ -135,7 +136,7 @@ class Events:
 
     def keys(self) -> Ints:
         """A number for each template's value in each event, as templates × events."""
-        if len(self.extractor.vector_places):
+        if len(self.extractor.vector_plan):
             raise Hw4Error("a vector's features have no counts to prune; train them online")
         plan = self.extractor.plan
         found = np.empty((len(plan.outputs), len(self)), np.uint64)
@@ -154,6 +155,9 @@ class Events:
         parts = [[""] * len(self.outcomes[chosen])]
         for atom in atoms_of(template):
             place, _, column = atom.partition(".")
+            if column == VECTOR:
+                parts.append(["⟨vector⟩"] * len(parts[0]))
+                continue
             codes = self.codes(atom)[chosen].tolist()
             if column:
                 names = [*RESERVED, *self.extractor.codes[column]]
@@ -172,7 +176,7 @@ def atoms_of(template: str) -> list[str]:
 
 def is_vector(template: str) -> bool:
     """Whether the template's features are the dimensions of a word's vector."""
-    return template.strip().endswith(f".{VECTOR}")
+    return any(atom.endswith(f".{VECTOR}") for atom in atoms_of(template))
 
 
 def columns_of(templates: Sequence[str]) -> list[str]:
@@ -198,6 +202,24 @@ def _locate(atom: str, places: Places, columns: list[str]) -> tuple[int, int]:
     return (places.words + places.numbers).index(place), columns.index(column) if column else -1
 
 
+def _vector_plan(
+    templates: Sequence[str], places: Places, codes: dict[str, dict[str, int]]
+) -> Ints:
+    rows, first = [], 0
+    for template in filter(is_vector, templates):
+        *others, vector = sorted(atoms_of(template), key=is_vector)
+        place, column, blocks = 0, -1, 1
+        for other in others:
+            place, column = _locate(other, places, list(codes))
+            values = (
+                len(RESERVED) + len([*codes.values()][column]) if column >= 0 else NUMBER_BLOCKS
+            )
+            blocks = min(values, MOST_BLOCKS)
+        rows.append([places.words.index(vector.partition(".")[0]), place, column, first, blocks])
+        first += blocks
+    return np.array(rows, np.int32).reshape(-1, 5)
+
+
 def check(templates: Sequence[str], places: Places, columns: Collection[str] = COLUMNS) -> None:
     """Refuse a mistaken template, in one line and with the nearest right spelling."""
     columns_of(templates)
@@ -209,8 +231,8 @@ def check(templates: Sequence[str], places: Places, columns: Collection[str] = C
         for atom in parts:
             if atom not in atoms:
                 raise Hw4Error(f"a template cannot use {atom!r}{_advice(atom, atoms, places)}")
-            if is_vector(atom) and len(parts) > 1:
-                raise Hw4Error(f"{atom!r} must be a template by itself, and not in {template!r}")
+        if is_vector(template) and (len(parts) > 2 or sum(map(is_vector, parts)) > 1):
+            raise Hw4Error(f"a vector joins at most one atom, and no other vector: {template!r}")
         if (joined := tuple(sorted(parts))) in seen:
             raise Hw4Error(f"the template {template!r} is given twice")
         seen.add(joined)

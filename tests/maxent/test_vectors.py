@@ -8,7 +8,7 @@ import pytest
 from scipy import special
 
 import hw4
-from hw4.corpora.corpus import Corpus
+from hw4.corpora.corpus import Column, Corpus
 from hw4.features import Design
 from hw4.maxent import online
 from hw4.maxent.model import VECTOR_STEP
@@ -41,7 +41,7 @@ def test_probabilities_follow_the_formula_and_carry_over_to_new_vectors():
     model, new = online.fit(events_of(corpus_of(0)), 0, SCHEDULE, 0), corpus_of(1)
     events = events_of(new)
     bias = model.explain(events, 0).loc["bias"].to_numpy()
-    scores = bias + model.unit * values(new) @ model.vector_weights.T
+    scores = bias + model.unit * values(new) @ np.hstack(model.vector_weights).T
     np.testing.assert_allclose(model.probabilities(events), special.softmax(scores, 1), atol=1e-4)
     np.testing.assert_allclose(model.explain(events, 7).sum(), scores[7], atol=1e-4)
     assert (model.predict(events) == events.outcomes).mean() > 0.9
@@ -53,13 +53,27 @@ def test_one_step_goes_down_the_gradient():
     model = online.fit(events, 0, SCHEDULE._replace(epochs=1), 0, np.array([0]))
     slope = 1 / 4 - (np.arange(4) == events.outcomes[0])
     step = -5 / 16 * np.outer(slope / np.sqrt(1 + slope**2), values(corpus)[0])
-    np.testing.assert_allclose(model.unit * model.vector_weights, step, rtol=1e-3)
+    np.testing.assert_allclose(model.unit * np.hstack(model.vector_weights), step, rtol=1e-3)
+
+
+def test_a_joined_vector_has_weights_for_each_value():
+    """One dimension decides the tag, but in opposite ways for two words: no sum can say that."""
+    corpus = corpus_of(0)
+    flipped = np.arange(corpus.size) % 2
+    corpus = corpus.with_columns(
+        form=Column(flipped, "uv"), xpos=Column(flipped ^ (corpus.vectors[:, 0] > 0), "AB")
+    )
+    right = []
+    for templates in ["this.vector", "this.word"], ["this.word+this.vector"]:
+        events = events_of(corpus, templates)
+        right.append((online.fit(events, 0, SCHEDULE, 0).predict(events) == events.outcomes).mean())
+    assert right[0] < 0.6 < 0.95 < right[1]
 
 
 def test_what_a_vector_cannot_do_is_said():
     corpus = corpus_of(0)
-    with pytest.raises(hw4.Hw4Error, match="by itself"):
-        events_of(corpus, ["this.vector+prev_tag"])
+    with pytest.raises(hw4.Hw4Error, match="no other vector"):
+        events_of(corpus, ["this.vector+next.vector"])
     with pytest.raises(hw4.Hw4Error, match="until an encoder"):
         events_of(replace(corpus, vectors=None))
     with pytest.raises(hw4.Hw4Error, match="train them online"):

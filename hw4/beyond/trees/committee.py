@@ -20,8 +20,8 @@ from hw4.system.arrays import Bools, Floats, Ints
 from hw4.transitions import LEFT, RIGHT
 
 WIDTH, MARGIN = 4, 6.0
-SCHEDULE = online.Schedule(epochs=6, rate=0.05, vector_rate=15, unaided=0.1)
-FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.06, vector_rate=18, unaided=0.1)
+SCHEDULE = online.Schedule(epochs=6, rate=0.05, vector_rate=18)
+FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.06, vector_rate=22)
 ARBITER_SCHEDULE, ARBITER_WEIGHTS_PER_WORD = online.Schedule(epochs=3, rate=0.03), 20
 CALIBRATION_REACH = 4_000  # folds that begin later are left out: a large corpus needs only one
 
@@ -138,7 +138,9 @@ def train_alone(
 
 
 def _extractor(corpus: Corpus, values: dict[str, list[str]]) -> Extractor:
-    chosen = templates.usable(templates.PARSER + templates.VECTORS, corpus)
+    chosen = templates.usable(
+        templates.PARSER + templates.VECTORS + templates.JOINED_VECTORS, corpus
+    )
     return Extractor.with_values(chosen, transitions.PLACES, values)
 
 
