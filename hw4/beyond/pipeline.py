@@ -73,7 +73,8 @@ class Pipeline:
             words = words.with_columns(tag=self.morphology.fine_tags(words))
         if self.lemmatiser:
             words = words.with_columns(lemma=self.lemmatiser.predict(words, tagged))
-        return _kept(words, corpus, ["lemma"]) if keep_tags else words
+            words = _kept(words, corpus, ["lemma"]) if keep_tags else words
+        return words
 
     def parse(self, corpus: Corpus, *, keep_tags: bool = False) -> Corpus:
         """The corpus with all that the model predicts, and the probabilities of tags and heads.

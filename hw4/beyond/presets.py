@@ -94,12 +94,14 @@ def train_words(corpus: Corpus, seed: int = 0, encoder: str | Path | None = None
     tagger, guesses, table = tags.train_with_guesses(gold, right, seed)
     tagged = partial(Tagged.of, gold, extractor=tagger.model.extractor, table=table)
     lemmatiser = lemmas.train(gold, rightly := tagged(right), seed)
-    trees = projectivise(gold)
+    trees, as_guessed = projectivise(gold), tagged(guesses)
     guessed, features = with_tags(trees, tag_names, guesses), None
     if many or gold.has("feats"):
-        features, bundles = morphology.train(gold, rightly, tagged(guesses), bundle_names, seed)
+        features, bundles = morphology.train(gold, rightly, as_guessed, bundle_names, seed)
         guessed = with_tags(guessed, bundle_names, bundles)
         trees, guessed = (c.with_columns(tag=features.fine_tags(c)) for c in (trees, guessed))
+    if lemmatiser:
+        guessed = guessed.with_columns(lemma=lemmatiser.predict(guessed, as_guessed))
     return Words({tag_names: tagger}, features, lemmatiser, opened, trees, guessed)
 
 

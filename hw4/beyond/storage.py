@@ -194,4 +194,6 @@ def _respelt(words: Iterable[str]) -> list[str]:
 def _with_plain_keys(entries: Any, field: str = "") -> Any:
     if field.startswith("by_"):  # a lexicon has a table for each column
         return {column: _with_plain_keys(table) for column, table in entries.items()}
+    if field == "expansions":
+        entries = {token: [*map(plain, words)] for token, words in entries.items()}
     return entries and dict(zip(_respelt(entries), entries.values(), strict=True))

@@ -1,7 +1,7 @@
 """The templates of the `fast` and `best` models, chosen on held-out English data.
 
 Their places are listed by `transitions`, `tagger`, `labeller` and `arbiter`, and their columns by
-`spelling` and `lexicon`. "coarse" is UPOS or, where that is blank, XPOS.
+`spelling` and `lexicon`. "coarse" is UPOS and "base" the lemma, or else XPOS and the word.
 Those that read vectors are used only with an encoder.
 """
 
@@ -68,15 +68,15 @@ LEMMAS = _listed(
 
 WORDS_AND_TAGS = _listed(
     # each word alone
-    "bias s1.tag b0.lower b0.tag b0.lower+b0.tag b1.lower b1.tag s2.tag s2.lower s0.suffix3+s0.tag "
+    "bias s1.tag b0.base b0.tag b0.base+b0.tag b1.base b1.tag s2.tag s2.base s0.suffix3+s0.tag "
     "s1.suffix3+s1.tag s0.shape+s0.tag s1.shape+s1.tag b0.shape "
     # pairs
-    "s0.lower+s1.lower s0.shape+s1.shape+s0.coarse+s1.coarse s0.lower+b0.lower s0.lower+b0.tag "
-    "s0.tag+b0.lower s1.tag+b0.lower s1.lower+b0.lower "
+    "s0.base+s1.base s0.shape+s1.shape+s0.coarse+s1.coarse s0.base+b0.base s0.base+b0.tag "
+    "s0.tag+b0.base s1.tag+b0.base s1.base+b0.base "
     # longer runs of the stack and the buffer
-    "s1.tag+s0.lower+b0.tag s1.lower+s0.tag+b0.tag s1.tag+s0.tag+b0.lower "
-    "s1.coarse+s0.coarse+b0.coarse s0.tag+b0.tag+b1.tag s0.lower+b0.tag+b1.tag "
-    "s0.tag+b0.lower+b1.tag s0.coarse+b0.tag+b1.lower b0.tag+b1.tag+b2.tag "
+    "s1.tag+s0.base+b0.tag s1.base+s0.tag+b0.tag s1.tag+s0.tag+b0.base "
+    "s1.coarse+s0.coarse+b0.coarse s0.tag+b0.tag+b1.tag s0.base+b0.tag+b1.tag "
+    "s0.tag+b0.base+b1.tag s0.coarse+b0.tag+b1.base b0.tag+b1.tag+b2.tag "
     "s1.coarse+s0.coarse+b0.coarse+b1.coarse s0.coarse+b0.coarse+b1.coarse+b2.coarse "
     "b0.coarse+b1.coarse+b2.coarse+b3.coarse s2.coarse+s1.coarse+s0.coarse+b0.coarse "
     "s3.coarse+s2.coarse+s1.coarse+s0.coarse "
@@ -84,20 +84,20 @@ WORDS_AND_TAGS = _listed(
 
 DEPENDENTS = _listed(
     # the outermost one on each side
-    "s1.tag+s0.tag+s1l.tag s1.coarse+s0.coarse+s0r.lower s1.coarse+s0.coarse+s1r.lower "
-    "s1.coarse+s0.lower+s0l.lower s1.lower+s0.coarse+s0l.tag s1.coarse+s0.lower+s1r.tag "
-    "s0.lower+s1l.lower s1.lower+s0.coarse+s0r.lower "
+    "s1.tag+s0.tag+s1l.tag s1.coarse+s0.coarse+s0r.base s1.coarse+s0.coarse+s1r.base "
+    "s1.coarse+s0.base+s0l.base s1.base+s0.coarse+s0l.tag s1.coarse+s0.base+s1r.tag "
+    "s0.base+s1l.base s1.base+s0.coarse+s0r.base "
     # two at once
     "s0.tag+s0l.tag+s0l2.tag s0.tag+s0r.tag+s0r2.tag s1.tag+s1l.tag+s1l2.tag "
     "s1.coarse+s0.coarse+s0l.coarse+s0l2.coarse s1.coarse+s0.coarse+s1l.coarse+s1l2.coarse "
-    "s1.coarse+s0.coarse+s0l2.lower s1.coarse+s0.coarse+s0r2.lower s1.coarse+s0.coarse+s1l2.lower "
-    "s1.coarse+s0.coarse+s0l.tag+s1l.tag s1.coarse+s0.coarse+s0r.tag+s1r.tag s0l.lower+s1l.lower "
-    "s0r.lower+s1r.lower s0l.lower+s1rr.coarse+s1r.coarse "
+    "s1.coarse+s0.coarse+s0l2.base s1.coarse+s0.coarse+s0r2.base s1.coarse+s0.coarse+s1l2.base "
+    "s1.coarse+s0.coarse+s0l.tag+s1l.tag s1.coarse+s0.coarse+s0r.tag+s1r.tag s0l.base+s1l.base "
+    "s0r.base+s1r.base s0l.base+s1rr.coarse+s1r.coarse "
     "s1.coarse+s0.coarse+s0l.coarse+s1r.coarse "
     # with the buffer, or deeper in the stack
-    "s0.coarse+s0l.tag+b0.tag s0.coarse+s0r.tag+b0.tag s0.coarse+s0l.lower+b0.lower "
-    "s0.coarse+s0r.lower+b0.tag s2.coarse+s1.coarse+s0l.lower s2.lower+s0l.lower "
-    "s2.coarse+s1l.lower+s0.coarse s2.coarse+s1r.lower+s0.coarse "
+    "s0.coarse+s0l.tag+b0.tag s0.coarse+s0r.tag+b0.tag s0.coarse+s0l.base+b0.base "
+    "s0.coarse+s0r.base+b0.tag s2.coarse+s1.coarse+s0l.base s2.base+s0l.base "
+    "s2.coarse+s1l.base+s0.coarse s2.coarse+s1r.base+s0.coarse "
     "s2.coarse+s2l.tag+s1.coarse+s0.coarse "
     # the innermost ones, and the dependents of dependents
     "s0.tag+s0li.tag+s1.coarse s0.tag+s0ri.tag+s1.coarse s0.coarse+s0l.coarse+s0ll.tag "
@@ -105,15 +105,15 @@ DEPENDENTS = _listed(
 
 SURROUNDINGS = _listed(
     # the ends of each phrase, and its head's neighbours
-    "s0first.lower+s1.coarse+s0.coarse s1last.lower+s1.coarse+s0.coarse "
-    "s0last.lower+s0.coarse+b0.tag s1first.lower+s1.coarse+s0.coarse "
-    "s1last.tag+s0first.tag+s1.coarse+s0.coarse s1last.lower+s0first.lower "
+    "s0first.base+s1.coarse+s0.coarse s1last.base+s1.coarse+s0.coarse "
+    "s0last.base+s0.coarse+b0.tag s1first.base+s1.coarse+s0.coarse "
+    "s1last.tag+s0first.tag+s1.coarse+s0.coarse s1last.base+s0first.base "
     "s0last.tag+b0.tag+s1.coarse s1prev.coarse+s1.coarse+s0.coarse+s0next.coarse "
     "s1prev.tag+s1.tag+s0prev.tag+s0.tag s1.tag+s1next.tag+s0.tag+s0next.tag "
     # distances, and numbers of dependents
-    "distance+s0.lower distance+s1.lower remaining+b0.lower+s2.coarse+s1.coarse "
-    "s0.tag+s0_lefts+s0_rights s1.tag+s1_lefts+s1_rights s0.lower+s0_lefts s0.lower+s0_rights "
-    "s1.lower+s1_lefts s1.lower+s1_rights "
+    "distance+s0.base distance+s1.base remaining+b0.base+s2.coarse+s1.coarse "
+    "s0.tag+s0_lefts+s0_rights s1.tag+s1_lefts+s1_rights s0.base+s0_lefts s0.base+s0_rights "
+    "s1.base+s1_lefts s1.base+s1_rights "
 )
 
 MORPHOLOGY = _listed(
@@ -127,27 +127,27 @@ PARSER = WORDS_AND_TAGS + DEPENDENTS + SURROUNDINGS + MORPHOLOGY
 
 LABELLER = _listed(
     # the word and its head
-    "bias this.lower+side this.tag+side head.lower+side this.tag+head.tag+side "
-    "this.lower+head.tag+side this.tag+head.lower+side this.lower+head.lower "
+    "bias this.base+side this.tag+side head.base+side this.tag+head.tag+side "
+    "this.base+head.tag+side this.tag+head.base+side this.base+head.base "
     "this.coarse+head.coarse+side+distance this.suffix3+this.coarse+side "
     "this.shape+this.coarse+head.shape+head.coarse+side "
     # its dependents
-    "this.tag+first.tag+head.coarse+side this.coarse+first.lower+head.coarse+side "
-    "this.coarse+first.lower+head.lower this.lower+first.lower "
-    "this.coarse+first.tag+second.tag+side this.coarse+second.lower+head.coarse "
-    "this.coarse+last.tag+head.coarse+side this.lower+size+side this.tag+size+head.coarse+side "
+    "this.tag+first.tag+head.coarse+side this.coarse+first.base+head.coarse+side "
+    "this.coarse+first.base+head.base this.base+first.base "
+    "this.coarse+first.tag+second.tag+side this.coarse+second.base+head.coarse "
+    "this.coarse+last.tag+head.coarse+side this.base+size+side this.tag+size+head.coarse+side "
     # the rest of its head's family
     "this.coarse+head.coarse+elder.tag+side this.coarse+head.coarse+younger.tag+side "
-    "this.coarse+head.coarse+elder.lower+side this.coarse+head.tag+younger.lower+side "
-    "this.coarse+head.coarse+elder.coarse+younger.coarse+side this.lower+younger.tag+head.tag "
-    "this.coarse+head.lower+younger.coarse+younger_first.coarse+side "
-    "this.coarse+head.lower+elder.coarse+elder_first.coarse+side "
+    "this.coarse+head.coarse+elder.base+side this.coarse+head.tag+younger.base+side "
+    "this.coarse+head.coarse+elder.coarse+younger.coarse+side this.base+younger.tag+head.tag "
+    "this.coarse+head.base+younger.coarse+younger_first.coarse+side "
+    "this.coarse+head.base+elder.coarse+elder_first.coarse+side "
     "this.coarse+head.coarse+grand.coarse+side "
     "this.coarse+head.tag+head_first.tag+head_second.tag+side "
-    "this.coarse+head.tag+head_second.lower+side this.coarse+head.coarse+head_first.lower+side "
+    "this.coarse+head.tag+head_second.base+side this.coarse+head.coarse+head_first.base+side "
     "this.coarse+head.coarse+head_last.coarse+side "
     # its neighbours
-    "prev.tag+this.tag+next.tag prev.lower+this.tag next.lower+this.tag "
+    "prev.tag+this.tag+next.tag prev.base+this.tag next.base+this.tag "
     # their features and vectors
     "this.feats+head.coarse+side head.feats+this.coarse+side this.feats+head.feats "
     "this.vector head.vector "
@@ -161,7 +161,7 @@ ARBITER = _listed(
     "vote1+distance+side vote2+distance+side vote3+distance+side "
     # the arc
     "this.tag+head.tag+distance+side this.coarse+head.coarse+distance+side "
-    "this.lower+head.coarse+side this.coarse+head.lower+side this.lower+head.lower "
+    "this.base+head.coarse+side this.coarse+head.base+side this.base+head.base "
     "this.shape+head.shape+this.coarse+head.coarse+side this.suffix3+head.suffix3+first.coarse "
     "this.coarse+head.coarse+rivals+side+first.coarse "
     "this.coarse+head.coarse+marks+side+first.coarse "
@@ -170,18 +170,18 @@ ARBITER = _listed(
     "next.tag+this.coarse+head.coarse+head_prev.tag "
     "next.tag+this.coarse+head.coarse+head_next.tag "
     # the families at both its ends
-    "first.lower+head.lower first.lower+head.tag+this.coarse+side "
-    "first.lower+this.lower+head.coarse first.lower+head.coarse+distance+side "
+    "first.base+head.base first.base+head.tag+this.coarse+side "
+    "first.base+this.base+head.coarse first.base+head.coarse+distance+side "
     "this.tag+head.tag+grand.coarse+side this.coarse+head.coarse+sibling.coarse+side "
-    "this.tag+head.tag+sibling.tag+side first.lower+sibling_first.lower+head.coarse "
-    "first.lower+head_first.lower+this.coarse+head.coarse "
+    "this.tag+head.tag+sibling.tag+side first.base+sibling_first.base+head.coarse "
+    "first.base+head_first.base+this.coarse+head.coarse "
     "first.tag+head_first.tag+this.coarse+head.coarse+side "
     "second.tag+head_second.tag+this.tag+head.tag "
     "first.tag+second.tag+this.coarse+head.coarse+side "
     "head_first.tag+head_second.tag+this.coarse+head.coarse+side "
-    "last.tag+head_last.tag+this.coarse+head.coarse this.lower+sibling.coarse+head.coarse+side "
-    "this.lower+head_last.lower+head.coarse this.lower+head_first.lower+grand.coarse "
-    "grand.lower+first.lower+head.coarse "
+    "last.tag+head_last.tag+this.coarse+head.coarse this.base+sibling.coarse+head.coarse+side "
+    "this.base+head_last.base+head.coarse this.base+head_first.base+grand.coarse "
+    "grand.base+first.base+head.coarse "
     # agreement
     "this.feats+head.feats+side "
 )

@@ -17,7 +17,7 @@ BLANK = "_"  # a tag or label that the file leaves out
 NO_HEAD = -1
 MAX_SENTENCE_WORDS = 20_000
 ANNOTATIONS = ("lemma", "upos", "xpos", "feats", "label")  # the columns beside "form"
-DERIVED = ("word", "tag", "coarse", *SPELLINGS)
+DERIVED = ("word", "tag", "coarse", "base", *SPELLINGS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +193,8 @@ class Corpus:
         """A stored column, or one derived from them.
 
         "word" is the form with its accents composed, "tag" is XPOS or, where that is blank, UPOS,
-        "coarse" is the other way round, and the names in `SPELLINGS` are functions of the word.
+        "coarse" is the other way round, and "base" is the lemma or, where that is blank, the word,
+        in lower case. The names in `SPELLINGS` are functions of the word.
         """
         if name in self.columns:
             return self.columns[name]
@@ -203,6 +204,11 @@ class Corpus:
         if name == "coarse":
             upos = self.columns["upos"]
             return self.columns["xpos"].where(upos.isin([BLANK]), upos)
+        if name == "base":
+            lemmas = self.columns["lemma"]
+            if (blank := lemmas.isin([BLANK])).any():
+                return self.column("lower").where(blank, lemmas.map(str.lower))
+            return lemmas.map(str.lower)
         if name == "word":
             return self.columns["form"].map(composed)
         if name in SPELLINGS:

@@ -127,7 +127,10 @@ def kernel(function: Function) -> Function:
     finally:
         numba.config.CACHE_DIR = theirs
     call: Any = wraps(function)(lambda *args, **kwargs: whole(*args, **kwargs))
-    call.part = _compiled(function, pipeline_class=_PartCompiler, no_cpython_wrapper=True)
+    # A real call would copy all the arrays of a Scorer, for every event.
+    call.part = _compiled(
+        function, pipeline_class=_PartCompiler, no_cpython_wrapper=True, forceinline=True
+    )
     call._numba_type_ = numba.typeof(call.part)  # what other kernels see
     return cast(Function, call)
 

@@ -20,7 +20,7 @@ PLACES = Places(
     words=("prev2", "prev", "this", "next", "next2"),
     numbers=("prev_tag", "prev2_tag"),
     choices=("prev_tag", "prev2_tag"),
-    answers=(*ANNOTATIONS, "tag", "coarse"),
+    answers=(*ANNOTATIONS, "tag", "coarse", "base"),
 )
 
 
