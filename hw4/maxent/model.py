@@ -19,13 +19,14 @@ from hw4.maxent.templates import (
     is_vector,
 )
 from hw4.system.arrays import Bools, Floats, Ints
-from hw4.system.jit import kernel
+from hw4.system.jit import kernel, prefetch
 from hw4.system.threads import WORDS_PER_TASK, parallel
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FEW_CLASSES = 3
+LINE = 64  # bytes that come from memory together
 BUCKET_BITS = 16
 VECTOR_STEP = 1 / 32  # what 1 stands for in the bytes of a vector
 
@@ -82,7 +83,7 @@ class Model:
         scores = np.zeros(len(self.classes), np.float32)
         # The narrowest type that holds any sum lets one instruction add the most classes.
         narrow = self.weights.dtype == np.int8 and len(starts) < 256
-        totals = scores.astype(np.int16 if narrow else np.float32)
+        totals = np.zeros(len(scores) + -len(scores) % LINE, np.int16) if narrow else scores.copy()
         weights = self.weights, np.float32(self.unit), *self._index
         real = _NO_WEIGHTS if self.vector_weights is None else self.vector_weights
         vector_plan = self.extractor.vector_plan
@@ -172,27 +173,36 @@ def vector_score(scorer: Scorer, y: int) -> np.float32:
 def score(scorer: Scorer, table: Ints, places: Ints) -> None:
     """Set `scorer.scores[y]` to w · f(y, x) for one event."""
     find_weights(scorer, table, places)
-    weights, totals = scorer.weights, scorer.totals
+    weights, totals, starts = scorer.weights, scorer.totals, scorer.starts
+    classes, furthest = np.uint64(len(scorer.scores)), np.uint64(0)
+    for start in starts:  # all the runs then wait for memory together
+        prefetch(weights, start)
     for y in range(len(totals)):
         totals[y] = 0
-    if len(totals) <= FEW_CLASSES:  # too few for vector instructions, but they fit in registers
-        middle, last = np.uint64(len(totals) // 2), np.uint64(len(totals) - 1)
+    if classes <= FEW_CLASSES:  # too few for vector instructions, but they fit in registers
+        middle, last = classes // np.uint64(2), classes - np.uint64(1)
         a = b = c = totals[0]
-        for start in scorer.starts:
+        for start in starts:
             a, b, c = a + weights[start], b + weights[start + middle], c + weights[start + last]
         totals[0], totals[middle], totals[last] = a, b, c
     else:
-        starts = scorer.starts
-        for at in range(3, len(starts), 4):  # four runs at once wait for memory together
+        for start in starts:
+            furthest = max(furthest, start)
+            for y in range(len(totals), 0, -LINE // weights.itemsize):
+                prefetch(weights, start + np.uint64(y))
+        # To add whole lines, with weights that are no class's, is quicker than to stop part way.
+        width = np.uint64(len(totals))
+        width = width if furthest + width <= len(weights) else classes
+        for at in range(3, len(starts), 4):
             p, q, r, s = starts[at - 3], starts[at - 2], starts[at - 1], starts[at]
-            for y in range(np.uint64(len(totals))):
+            for y in range(width):
                 totals[y] += weights[p + y] + weights[q + y] + weights[r + y] + weights[s + y]
         for start in starts[len(starts) // 4 * 4 :]:
-            for y in range(np.uint64(len(totals))):
+            for y in range(width):
                 totals[y] += weights[start + y]
-    for y in range(len(totals)):
+    for y in range(classes):
         scorer.scores[y] = scorer.unit * totals[y]
-    for y in range(len(totals) if len(scorer.blocks) else 0):
+    for y in range(len(scorer.scores) if len(scorer.blocks) else 0):
         scorer.scores[y] += scorer.unit * vector_score(scorer, y)
 
 
@@ -209,17 +219,33 @@ def _exp(x: np.float32) -> np.float32:
 
 
 @kernel
+def highest(scores: Floats) -> np.float32:
+    """The highest of many scores. As integers, their bits are compared many at a time."""
+    bits, top = scores.view(np.int32), np.int32(-(1 << 31))
+    for y in range(len(bits)):  # the flip puts negative numbers in order, and undoes itself
+        top = max(top, np.int32(bits[y] ^ (bits[y] >> 31 & 0x7FFFFFFF)))
+    return np.int32(top ^ (top >> 31 & 0x7FFFFFFF)).view(np.float32)
+
+
+@kernel
 def normalise(scores: Floats) -> None:
     """Turn scores into log probabilities."""
     top = scores[0]
     for value in scores:
         top = max(top, value)
+    normalise_under(scores, top)
+
+
+@kernel
+def normalise_under(scores: Floats, top: np.float32) -> np.float32:
+    """The same, given the highest score. The result is the highest log probability."""
     total = np.float32(0)
     for y in range(len(scores)):
         total += _exp(scores[y] - top)
-    log_total = np.log(total)
+    log_total: np.float32 = np.log(total)
     for y in range(len(scores)):
         scores[y] = scores[y] - top - log_total
+    return -log_total
 
 
 @kernel
@@ -237,7 +263,11 @@ def _choose(
 ) -> None:
     for event in range(len(places)):
         score(scorer, table, places[event])
-        best = -np.inf
-        for y in range(len(scorer.scores)):
-            if scorer.scores[y] > best and allowed[kinds[event], y]:
-                chosen[event], best = y, scorer.scores[y]
+        scores, legal = scorer.scores, allowed[kinds[event]]
+        for y in range(len(scores)):
+            scores[y] += np.float32(0 if legal[y] else -np.inf)
+        top = highest(scores)
+        for y in range(len(scores)):
+            chosen[event] = y
+            if scores[y] == top:
+                break

@@ -28,8 +28,10 @@ NUMBERS = ("first_option", "end_of_options", "before")
 
 def rows(options: Sequence[Sequence[str]], numbers: Mapping[str, int]) -> Ints:
     """The options as rows of the classes' numbers."""
-    numbered = ([numbers[name] for name in option] for option in options)
-    return np.array([*zip_longest(*numbered, fillvalue=-1)] or [()], np.int32).T.copy()
+    distinct = {option: row for row, option in enumerate(dict.fromkeys(map(tuple, options)))}
+    numbered = ([numbers[name] for name in option] for option in distinct)
+    found = np.array([*zip_longest(*numbered, fillvalue=-1)] or [()], np.int32).T
+    return found.take([distinct[tuple(option)] for option in options], axis=0)
 
 
 def fit(

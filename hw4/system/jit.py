@@ -12,9 +12,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.extending import intrinsic
 
 from hw4.system import notices
 from hw4.system.files import PACKAGE, cache_folder, digest
@@ -25,6 +27,22 @@ _IMPORT = re.compile(r"^from hw4([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 # A kernel is compiled anew for each literal or width of integer that it is called with.
 int64 = cast(Callable[[Any], int], np.int64)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        cell = builder.gep(context.make_array(array)(context, builder, values[0]).data, values[1:])
+        address = builder.bitcast(cell, ir.IntType(8).as_pointer())
+        given = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, into every cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), given)
+
+    return numba.void(array, index), generate
+
+
+# In a kernel, this asks for an array's cell from memory, and does not wait for it.
+prefetch = cast(Callable[[Any, Any], None], _prefetch)
 
 
 def _sources() -> list[Path]:

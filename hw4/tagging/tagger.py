@@ -9,7 +9,7 @@ import numpy as np
 
 from hw4.corpora.corpus import ANNOTATIONS, Column, Corpus
 from hw4.maxent.beam import CANDIDATE, Beam, empty_beam, offer
-from hw4.maxent.model import Model, Scorer, normalise, score
+from hw4.maxent.model import Model, Scorer, highest, normalise_under, score
 from hw4.maxent.templates import NO_WORD, Events, Extractor, Places
 from hw4.system.arrays import Bools, Floats, Ints
 from hw4.system.jit import int64, kernel
@@ -139,8 +139,10 @@ def _tag(
                 last = trail[state]
                 _fill_places(word, first, end, last.move, trail[last.previous].move, search.places)
                 score(scorer, table, search.places)
-                normalise(scores)
-                floor = -np.inf
+                top = last.score + normalise_under(scores, highest(scores))
+                # Where any tag is allowed, one that trails the best by too much need not be tried.
+                reach = (search.margin if len(beam) > 1 else 0.0) + 0.01
+                floor = top - reach if entry < 0 else -np.inf
                 for tag in range(len(scores)):
                     if last.score + scores[tag] > floor and search.allowed[entry, tag]:
                         size = offer(beam, size, search.margin, state, last.score, tag, scores[tag])

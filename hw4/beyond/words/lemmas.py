@@ -66,14 +66,16 @@ class Lemmatiser:
         word, _, tag = word_and_tag.partition(JOINT)
         lower, by_ending, found = word.lower(), edits.get(tag, {}), dict[str, tuple[str, ...]]()
         for cut in range(len(word), max(0, len(word) - LONGEST_ENDING) - 1, -1):
-            for start, new_start, new_end, casing, name in by_ending.get(lower[cut:], ()):
-                if cut > len(start) and lower.startswith(start):
+            if (ending := lower[cut:]) not in by_ending:
+                continue
+            for start, new_start, new_end, casing, name in by_ending[ending]:
+                if cut > len(start) and (not start or lower.startswith(start)):
                     lemma = CASINGS[casing](new_start + word[len(start) : cut] + new_end)
                     if lemma not in found:
                         times = lemmas.get(lemma, 0) - (lemma == without)
-                        found[lemma] = name, casing, EVIDENCE[min(times, 2)]
-        for lemma, times in Counter(by_word[lower]).items() if lower in by_word else ():
-            if times > (lemma == without):
+                        found[lemma] = name, casing, EVIDENCE[times if times < 2 else 2]
+        for lemma in dict.fromkeys(by_word[lower]) if lower in by_word else ():
+            if by_word[lower].count(lemma) > (lemma == without):
                 found[lemma] = *found.get(lemma, ()), EVIDENCE[3]
         return found or {word: ("kept",)}
 
