@@ -131,6 +131,7 @@ LABELLER = _listed(
     "this.base+head.tag+side this.tag+head.base+side this.base+head.base "
     "this.coarse+head.coarse+side+distance this.suffix3+this.coarse+side "
     "this.shape+this.coarse+head.shape+head.coarse+side "
+    "this.coarse+head.coarse+side this.suffix2+side this.lower+side head.suffix3+this.tag+side "
     # its dependents
     "this.tag+first.tag+head.coarse+side this.coarse+first.base+head.coarse+side "
     "this.coarse+first.base+head.base this.base+first.base "
@@ -150,7 +151,7 @@ LABELLER = _listed(
     "prev.tag+this.tag+next.tag prev.base+this.tag next.base+this.tag "
     # their features and vectors
     "this.feats+head.coarse+side head.feats+this.coarse+side this.feats+head.feats "
-    "this.vector head.vector "
+    "this.feats+first.base+side this.vector head.vector "
 )
 
 ARBITER = _listed(

@@ -16,7 +16,7 @@ from hw4.parsing.places import band
 from hw4.system.arrays import Ints
 from hw4.system.jit import kernel
 
-SCHEDULE, WEIGHTS_PER_WORD = online.Schedule(epochs=4, rate=0.15, vector_rate=25, unaided=0.1), 20
+SCHEDULE, WEIGHTS_PER_WORD = online.Schedule(epochs=6, rate=0.1, margin=3, vector_rate=25), 20
 
 # "first", "second" and "last" are dependents, "elder" and "younger" the siblings on either side.
 _OWN = ("this", "head", "first", "second", "last", "elder", "younger", "prev", "next")
