@@ -17,6 +17,7 @@ from hw4.system.threads import progress
 
 WORDS_AT_ONCE = 10_000
 MOST_BYTES = 4_000_000_000  # in the cache
+TURNED_DOWN = 3
 SAMPLED_WORDS = 4_000  # for each dimension's mean and spread
 
 
@@ -52,6 +53,12 @@ class Encoder:
         )
         encoder, vectors = remembered(cls.open(name), forms, corpus.offsets)
         return encoder, replace(corpus, vectors=vectors)
+
+    def turned_down(self, encoded: Corpus) -> tuple["Encoder", Corpus]:
+        """The encoder and a corpus with shorter vectors, whose noise drowns no other feature."""
+        assert encoded.vectors is not None
+        vectors = (encoded.vectors / np.float16(TURNED_DOWN)).round().astype(np.int8)
+        return replace(self, spread=self.spread * TURNED_DOWN), replace(encoded, vectors=vectors)
 
     def encode(self, corpus: Corpus) -> Corpus:
         """The corpus with its words' vectors."""

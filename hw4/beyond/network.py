@@ -72,6 +72,7 @@ class Network:
         finally:
             quiet.set_verbosity(verbosity)
         used = [p.detach().numpy() for key, p in model.named_parameters() if "pooler" not in key]
+        self.size = sum(weights.size for weights in used)
         digests = parallel(lambda weights: hashlib.sha256(weights.data).digest(), used)
         self.digest = hashlib.sha256(b"".join(sorted(digests))).hexdigest()
 

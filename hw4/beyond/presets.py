@@ -31,6 +31,7 @@ from hw4.tagging.tagger import Tagger
 PRESETS = ("best", "fast", "homework")
 BOTH = JOINT.join(TAG_COLUMNS)
 MOST_JOINT_TAGS = 150  # more are too sparse to learn whole, so XPOS then goes with the features
+LEAST_GAIN = 0.01  # in UAS; an encoder that brings less has probably never read the language
 
 
 class Words(NamedTuple):
@@ -87,6 +88,8 @@ def train_words(corpus: Corpus, seed: int = 0, encoder: str | Path | None = None
     """The first half of training `best` or `fast`: tags, features and lemmas."""
     gold = _prepared(corpus, seed)
     opened, gold = Encoder.fitted(encoder, gold) if encoder else (None, gold)
+    if opened and committee.gain_from_vectors(gold, seed) < LEAST_GAIN:
+        opened, gold = opened.turned_down(gold)
     many = len(joint_tags(gold, BOTH).counts()) > MOST_JOINT_TAGS and gold.has("upos")
     tag_names, bundle_names = ("upos", f"xpos{JOINT}feats") if many else (BOTH, "feats")
     gold = gold.with_columns(bundle=joint_tags(gold, bundle_names))

@@ -25,8 +25,7 @@ MIN_WEIGHTS, MAX_WEIGHTS = 1 << 16, 1 << 25
 class Schedule(NamedTuple):
     """How long and how fast to learn. The right class must win by `margin` before it is left be.
 
-    `vector_rate` is shared out among all the dimensions of an event's vectors. In a share
-    `unaided` of the events the vectors are hidden, so that the other features learn to stand alone.
+    `vector_rate` is shared out among all the dimensions of an event's vectors.
     """
 
     epochs: int
@@ -34,7 +33,6 @@ class Schedule(NamedTuple):
     damping: float = 1.0
     margin: float = 0.0
     vector_rate: float = 0.0
-    unaided: float = 0.0
 
 
 class Learner(NamedTuple):
@@ -75,8 +73,7 @@ def fit(
         np.full_like(weights, schedule.damping),
         np.full(real.shape[:2], schedule.damping, np.float32),
     )
-    aided = model.scorer()
-    unaided = aided._replace(blocks=aided.blocks[:0])
+    scorer = model.scorer()
     total, real_total = np.zeros_like(weights), np.zeros_like(real)
     random, skipped = np.random.default_rng(seed), schedule.epochs // 3
     for epoch in range(schedule.epochs):
@@ -84,10 +81,8 @@ def fit(
         for start in range(0, len(order), EVENTS_PER_CALL):
             stop_if_abandoned()
             batch = order[start : start + EVENTS_PER_CALL]
-            cut = round(schedule.unaided * len(batch)) if len(plan) else 0
-            for scorer, part in (unaided, batch[:cut]), (aided, batch[cut:]):
-                places, outcomes = events.places[part], events.outcomes[part]
-                (learn or _learn)(scorer, learner, events.table, places, outcomes)
+            places, outcomes = events.places[batch], events.outcomes[batch]
+            (learn or _learn)(scorer, learner, events.table, places, outcomes)
         if epoch >= skipped:
             total += weights
             real_total += real

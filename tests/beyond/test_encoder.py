@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import hw4
-from hw4.beyond import network
+from hw4.beyond import network, presets
+from hw4.beyond.trees import committee
 from hw4.beyond.encoder import Encoder
 from hw4.corpora.corpus import MAX_SENTENCE_WORDS, Column, Corpus
 from hw4.maxent.model import VECTOR_STEP
@@ -108,6 +109,14 @@ def test_every_decision_reads_the_vectors(stored, twt, are_trees):
     assert why.features(3, top=None).loc["s0.vector", "support"].item() != 0
 
 
+def test_vectors_that_are_only_noise_are_turned_down(folder, stored, twt):
+    model, (fitted, encoded) = hw4.load(stored), Encoder.fitted(folder, twt.train[:60])
+    np.testing.assert_allclose(model.encoder.spread, 3 * fitted.spread)
+    telling = encoded.vectors.copy()
+    telling[:, :9] = np.where(encoded.heads > encoded.positions, 60, -60)[:, None]
+    assert committee.gain_from_vectors(replace(encoded, vectors=telling)) > presets.LEAST_GAIN
+
+
 def test_the_longest_sentence_gets_one_tree(stored, are_trees):
     assert are_trees(hw4.load(stored).parse(Corpus.of([["ev", "."] * (MAX_SENTENCE_WORDS // 2)])))
 
@@ -142,7 +151,8 @@ def test_pickled_weights_and_remote_code_are_never_run(folder, tmp_path):
 
 def test_with_no_network_one_line_says_so(tmp_path):
     offline = {"HF_ENDPOINT": os.environ["HW4_MIRROR"], "HF_HOME": str(tmp_path)}
-    program = "from hw4.beyond import network; network._folder('someone/encoder')"
+    program = "from hw4.beyond import network, presets
+from hw4.beyond.trees import committee; network._folder('someone/encoder')"
     done = subprocess.run(
         [sys.executable, "-c", program], env=os.environ | offline, capture_output=True, timeout=60
     )

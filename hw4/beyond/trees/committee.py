@@ -23,6 +23,7 @@ WIDTH, MARGIN = 4, 6.0
 SCHEDULE = online.Schedule(epochs=6, rate=0.05, vector_rate=18)
 FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.06, vector_rate=22)
 ARBITER_SCHEDULE, ARBITER_WEIGHTS_PER_WORD = online.Schedule(epochs=3, rate=0.03), 20
+SAMPLED_WORDS = 15_000
 CALIBRATION_REACH = 4_000  # folds that begin later are left out: a large corpus needs only one
 
 Calibration: TypeAlias = tuple[Sequence[float], Sequence[float]]
@@ -135,6 +136,22 @@ def train_alone(
     bins = np.array_split(order, min(max(1, len(order) // 300), 30))
     sure, right = ([float(found[name][words].mean()) for words in bins] for name in found)
     return parser, (tuple(sure), tuple(sorted(right)))
+
+
+def gain_from_vectors(corpus: Corpus, seed: int = 0) -> float:
+    """The UAS that vectors add to a greedy parser, on held-out folds of a sample of the corpus."""
+    sample = corpus[:: 1 + corpus.size // SAMPLED_WORDS]
+
+    def parse_fold(held: Bools) -> dict[str, Any]:
+        right = {}
+        for name, more in {"with": templates.VECTORS, "without": ()}.items():
+            extractor = Extractor.of(templates.PARSER + more, transitions.PLACES, sample)
+            parser = train_parser(oracle.events(sample[~held], extractor), seed)
+            right[name] = parser.parse(sample[held]).heads == sample[held].heads
+        return right
+
+    [right] = jackknife(sample, parse_fold, task="trying the encoder")
+    return float(right["with"].mean() - right["without"].mean())
 
 
 def _extractor(corpus: Corpus, values: dict[str, list[str]]) -> Extractor:
