@@ -153,7 +153,7 @@ def _stored(notebook: Notebook) -> bytes:
     private = [files.PACKAGE.parent, files.cache_folder(), Path(tempfile.gettempdir(), "hw4-")]
     manuscript.lighten(notebook)
     for cell in notebook.code_cells:
-        cell.outputs = [output for output in cell.outputs if execute.role(output) != "record"]
+        cell.outputs = [output for output in cell.outputs if execute.is_shown(output)]
         cell.metadata.pop("execution", None)
         for path in private:
             if str(path) in str(cell.outputs):

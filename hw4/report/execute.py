@@ -89,6 +89,11 @@ def role(output: NotebookNode) -> str | None:
     return name
 
 
+def is_shown(output: NotebookNode) -> bool:
+    """Whether the output is for the reader, and not for the build."""
+    return role(output) != "record" and not ends_chapter(output)
+
+
 class Runner:
     """What the notebooks of one build share. `data` is what they read, so that a change is seen."""
 

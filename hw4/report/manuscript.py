@@ -19,7 +19,7 @@ from nbformat import NotebookNode
 from traitlets.config import Config
 
 from hw4.report import markup
-from hw4.report.execute import Notebook, ends_chapter, has_tag, role
+from hw4.report.execute import Notebook, ends_chapter, has_tag, is_shown, role
 from hw4.system.errors import Hw4Error
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -125,10 +125,10 @@ def _for_readers(chapter: Notebook) -> NotebookNode:
         cells.append(cell := copy.deepcopy(original))
         cell.metadata.place = chapter.place(original)
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if role(output) != "record"]
             if any(map(ends_chapter, cell.outputs)):
                 cell.outputs = []
                 break
+            cell.outputs = list(filter(is_shown, cell.outputs))
     code = [cell for cell in cells if cell.cell_type == "code"]
     # A chapter that is not written for the report's ways appears as it does in Jupyter.
     plain = not any(has_tag(cell, "show") or any(map(role, cell.outputs)) for cell in code)

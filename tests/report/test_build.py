@@ -112,13 +112,14 @@ def test_a_dead_kernel_stops_the_others(project):
         build(FOLDER)
 
 
-def test_a_chapter_that_does_not_apply_says_why_and_ends(project):
+def test_a_chapter_that_does_not_apply_says_why_and_ends(checkout):
     opening = "from hw4.report import show; show.answer()"
     write_notebook("01-data.ipynb", opening, "show.not_applicable('Too' + ' small.')", "1 / 0")
-    text = re.sub("<[^>]*>", "", page_of(build(FOLDER)))
-    assert "Too small." in text
+    text = re.sub("<[^>]*>", "", page_of(build(publish=True)))
     assert "1 / 0" not in text
-    assert "NotApplicable" not in text
+    for shown in text, Path("notebooks", "01-data.ipynb").read_text("utf-8"):
+        assert "Too small." in shown
+        assert "NotApplicable" not in shown
 
 
 @pytest.mark.skipif(os.name != "posix", reason="only there are sockets files")
