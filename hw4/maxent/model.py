@@ -71,7 +71,8 @@ class Model:
     @cached_property
     def _index(self) -> tuple[Ints, Ints]:
         if self.keys is None:
-            return np.empty(0, np.uint64), np.empty(0, np.uint32)
+            # Unlike np.empty(0), these keep their strides when pickled, and so their hash.
+            return np.zeros(1, np.uint64)[:0], np.zeros(1, np.uint32)[:0]
         floors = np.arange(1 << BUCKET_BITS, dtype=np.uint64) << np.uint64(64 - BUCKET_BITS)
         with_sentinel = np.append(self.keys, ~np.uint64(0))
         return with_sentinel, np.searchsorted(self.keys, floors).astype(np.uint32)

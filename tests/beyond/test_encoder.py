@@ -12,8 +12,8 @@ import pytest
 
 import hw4
 from hw4.beyond import network, presets
-from hw4.beyond.trees import committee
 from hw4.beyond.encoder import Encoder
+from hw4.beyond.trees import committee
 from hw4.corpora.corpus import MAX_SENTENCE_WORDS, Column, Corpus
 from hw4.maxent.model import VECTOR_STEP
 
@@ -151,8 +151,7 @@ def test_pickled_weights_and_remote_code_are_never_run(folder, tmp_path):
 
 def test_with_no_network_one_line_says_so(tmp_path):
     offline = {"HF_ENDPOINT": os.environ["HW4_MIRROR"], "HF_HOME": str(tmp_path)}
-    program = "from hw4.beyond import network, presets
-from hw4.beyond.trees import committee; network._folder('someone/encoder')"
+    program = "from hw4.beyond import network; network._folder('someone/encoder')"
     done = subprocess.run(
         [sys.executable, "-c", program], env=os.environ | offline, capture_output=True, timeout=60
     )
