@@ -176,7 +176,8 @@ def _same(one: Column, other: Column) -> Bools:
 def _check_alignment(gold: Corpus, system: Corpus, name: str) -> None:
     """Fail at the first word, or end of a sentence, that the two do not share."""
     shared = slice(min(gold.size, system.size))
-    same = _same(gold.column("word")[shared], system.column("word")[shared])
+    # Not "word": a pipeline may have put its own, plain spellings there.
+    same = _same(*(corpus.column("form").map(composed)[shared] for corpus in (gold, system)))
     same &= gold.positions[shared] == system.positions[shared]
     if same.all() and gold.size == system.size:
         return

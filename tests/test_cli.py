@@ -466,6 +466,16 @@ def test_dev_is_scored_on_standard_output_and_does_not_change_the_model(model):
     assert Path("new").read_bytes() == model.read_bytes()
 
 
+def test_a_dev_set_with_typeset_words_is_scored_as_its_plain_form():
+    gold = Path("gold.conllu").read_text(encoding="utf-8")
+    Path("curly.conllu").write_text(gold.replace("n't", "n’t"), encoding="utf-8")
+    plain, curly = (
+        run("train", "gold.conllu", "--dev", dev, "--preset", "fast", "-o", "new")
+        for dev in ("gold.conllu", "curly.conllu")
+    )
+    assert (curly.exit_code, curly.stdout) == (0, plain.stdout)
+
+
 def test_dev_s_own_lemmas_and_features_are_not_scored_as_the_model_s():
     treebank = changed(GOLD, {LEMMA: "_", FEATS: "_"})
     result = run(
