@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -10,7 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-THREAD_SETTINGS = ("HW4_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+THREAD_SETTINGS = ["HW4_THREADS"]
+THREAD_SETTINGS += [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")]
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -20,16 +22,18 @@ class Failure(Exception):
 
 @dataclass(frozen=True)
 class Contender:
-    """One row of a table. `missing` says why it cannot run; `facts` are copied to the row."""
+    """One row of the results. `missing` says why it cannot run; `facts` are copied to the row.
+
+    A `cold` one starts each run from an empty cache.
+    """
 
     name: str
     command: list[str]
-    threads: int = 2
+    threads: int = 1
     runs: int = 1
-    peer: bool = False
+    cold: bool = False
     missing: str | None = None
     facts: dict = field(default_factory=dict)
-    environment: dict = field(default_factory=dict)
 
 
 def call(function, python=sys.executable, **arguments):
@@ -43,27 +47,27 @@ def hw4(*arguments):
     return [str(Path(sys.executable).with_name("hw4")), *arguments]
 
 
-def run(command, threads=2, environment=None):
+def run(command, threads=2, cold=False):
     """A whole process's time and peak memory, overlaid with whatever it reports itself."""
     result, log = Path("result.json"), Path("log.txt")
     result.unlink(missing_ok=True)
     settings = dict.fromkeys(THREAD_SETTINGS, str(threads)) | {"PYTHONPATH": str(CHECKOUT)}
-    settings = os.environ | settings | (environment or {})
+    shutil.rmtree("empty-cache", ignore_errors=True)
+    settings["HW4_CACHE"] = str(Path("empty-cache" if cold else "cache").absolute())
     start = time.perf_counter()
     with (
-        log.open("w") as output,
-        subprocess.Popen(command, stdout=output, stderr=output, env=settings) as process,
+        log.open("wb") as output,
+        subprocess.Popen(
+            command, stdout=output, stderr=output, env=os.environ | settings
+        ) as process,
     ):
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if status:
         ending = f"exit code {os.waitstatus_to_exitcode(status)}"
-        raise Failure("\n".join([*log.read_text(errors="replace").splitlines()[-15:], ending]))
-    whole = {
-        "seconds": seconds,
-        "cpu": usage.ru_utime + usage.ru_stime,
-        "megabytes": usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6,
-    }
+        raise Failure("\n".join([*log.read_text("utf-8", "replace").splitlines()[-15:], ending]))
+    whole = {"seconds": seconds, "cpu": usage.ru_utime + usage.ru_stime}
+    whole["megabytes"] = usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e6
     return whole | (json.loads(result.read_bytes()) if result.exists() else {})
 
 
@@ -73,18 +77,17 @@ def side_by_side(*contenders, most_runs=None):
     for turn in range(most_runs or max(each.runs for each in contenders)):
         for each, taken in zip(contenders, samples, strict=True):
             if turn < each.runs and not (taken and "skipped" in taken[0]):
-                taken.append(run(each.command, each.threads, each.environment))
+                taken.append(run(each.command, each.threads, each.cold))
     return list(map(_row, contenders, samples))
 
 
 def _row(contender, samples):
     name = contender.name
+    row = {"name": name, "threads": contender.threads} | samples[0] | contender.facts
     if reason := samples[0].get("skipped"):
         print(f"  {name}: skipped, because {reason}")
-        return {"name": name, "skipped": reason}
-    row = {"name": name, "threads": contender.threads, "peer": contender.peer}
-    row |= samples[0] | contender.facts
-    for key in "seconds", "cpu":
+        return row
+    for key in row.keys() & {"seconds", "cpu", "feature_share"}:
         row[key] = statistics.median(sample[key] for sample in samples)
     row["megabytes"] = max(sample["megabytes"] for sample in samples)
     row["times"] = [sample["seconds"] for sample in samples]

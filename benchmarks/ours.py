@@ -6,19 +6,19 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from worker import TOLERANCE, WARM_UP_SENTENCES, assess, lists, timed
+from worker import SCORES, TOLERANCE, WARM_UP_SENTENCES, assess, lists, timed
 
 import hw4
 from hw4 import assignment
-from hw4.beyond import pipeline, presets
+from hw4.beyond import network, pipeline, presets
 from hw4.beyond.words import tags
 from hw4.corpora import conllu
 from hw4.corpora.corpus import Corpus
-from hw4.features import indicators
 from hw4.maxent import optimisers
+from hw4.maxent.expectations import indicators
 
 
-def as_lists(corpus, names=("form", "upos", "xpos", "head", "label")):
+def as_lists(corpus, names=tuple(SCORES)):
     bounds = list(pairwise(corpus.offsets.tolist()))
     flat = {
         n: (corpus.heads if n == "head" else corpus.column(n).strings()).tolist() for n in names
@@ -60,24 +60,39 @@ def fit(cutoff, penalty, iterations, from_matrix=False):
     return clock | {"iterations": iterations, "scores": {"Q": fitted.final.objective}}
 
 
-def refit(penalty=assignment.PENALTY, templates=()):
-    corpus = hw4.read("train.conllu")
-    assignment.train(corpus)
-    changed = (*assignment.TEMPLATES, *templates), assignment.CUTOFF, penalty
-    return timed(assignment.train, corpus, *changed)[0]
+def _tagger_trained(learn):
+    """The time of `learn`, from a corpus to a tagger and its columns, and the accuracy on dev."""
 
-
-def train_tagger():
-    def learn(columns):
-        corpus = Corpus.of(columns["form"], upos=columns["upos"], xpos=columns["xpos"])
-        return tags.train(corpus, pipeline.joint_tags(corpus, presets.BOTH))
+    def from_lists(columns):
+        given = {name: columns[name] for name in ("upos", "xpos", "feats")}
+        corpus = Corpus.of(columns["form"], **given)
+        return learn(pipeline.bare(corpus).with_columns(**corpus.columns))
 
     def annotate(sentences):
-        words = Corpus.of(sentences)
-        return as_lists(pipeline.with_tags(words, presets.BOTH, tagger.tag(words).tags), ["xpos"])
+        words = pipeline.bare(Corpus.of(sentences))
+        return as_lists(pipeline.with_tags(words, names, tagger.tag(words).tags), ["xpos"])
 
-    clock, tagger = _warmed(learn)
-    return clock | {"scores": assess(annotate)["scores"]}
+    clock, (tagger, names) = _warmed(from_lists)
+    return clock | {"scores": assess(annotate, "dev")["scores"]}
+
+
+def train_tagger_as_presets():
+    def learn(corpus):
+        right = pipeline.joint_tags(corpus, presets.BOTH)
+        corpus = corpus.with_columns(bundle=corpus.column("feats"))
+        return tags.train_with_guesses(corpus, right)[0], presets.BOTH
+
+    return _tagger_trained(learn)
+
+
+def train_lone_tagger(accuracy):
+    """The fewest passes that reach this accuracy on dev, and the time of that training alone."""
+    for passes in range(1, 11):
+        tags.SCHEDULE = tags.SCHEDULE._replace(epochs=passes)
+        found = _tagger_trained(lambda corpus: (tags.train(corpus, corpus.column("xpos")), "xpos"))
+        if found["scores"]["XPOS"] >= accuracy:
+            return found | {"passes": passes}
+    raise SystemExit(f"the tagger does not reach {accuracy:.2f} on dev")
 
 
 def tag(model):
@@ -85,45 +100,40 @@ def tag(model):
     return assess(lambda sentences: as_lists(loaded.tag(Corpus.of(sentences)), ["upos", "xpos"]))
 
 
-def parse(model):
-    loaded, names = hw4.load(model), ["upos", "xpos", "head", "label"]
-    return assess(lambda sentences: as_lists(loaded.parse(Corpus.of(sentences)), names))
+def parse(model, count=None):
+    loaded = hw4.load(model)
+    return assess(lambda sentences: as_lists(loaded.parse(Corpus.of(sentences))), count=count)
 
 
-def parse_treebank(model, source):
-    loaded, gold = hw4.load(model), hw4.read(source)
-    loaded.parse(gold[:1])
-    clock, parsed = timed(loaded.parse, gold)
-    needs = {"upos": "upos", "xpos": "xpos", "uas": "form", "las": "label"}
-    found = hw4.evaluate(gold, parsed)
-    scores = {name.upper(): 100 * found[name] for name in found if gold.has(needs[name])}
-    return clock | {"words": gold.size, "scores": scores}
+def parse_with_encoder(model, count, halved):
+    import torch
+
+    if not halved:
+        torch.cpu.get_capabilities = dict  # as on a processor that lacks bfloat16
+    found = parse(model, count)
+    precision = network.opened(hw4.load(model).encoder.name)._model.dtype
+    return found | {"note": str(precision).removeprefix("torch.")}
 
 
-def official_scores():
-    from udtools import udeval
-
-    found = udeval.evaluate(*map(udeval.load_conllu_file, ["test.conllu", "parsed.conllu"]))
-    names = "Words", "Sentences", "UPOS", "XPOS", "UAS", "LAS"
-    return {"scores": {name: 100 * found[name].f1 for name in names}}
-
-
-def parse_singly(model, length=None):
-    """The median time for a test sentence, or for `length` words of the test set as a sentence."""
-    loaded, sentences = hw4.load(model), lists("test")["form"]
-    if length:
-        words = [word for sentence in sentences for word in sentence]
-        sentences = [words[first : first + length] for first in range(0, 5 * length, length)]
+def parse_singly(model):
+    """The median time for a test sentence."""
+    loaded = hw4.load(model)
     hw4.parse(loaded, lists("dev")["form"][:WARM_UP_SENTENCES])
-    clocks = [timed(hw4.parse, loaded, [sentence])[0] for sentence in sentences]
+    clocks = [timed(hw4.parse, loaded, [sentence])[0] for sentence in lists("test")["form"]]
     return {key: statistics.median(clock[key] for clock in clocks) for key in clocks[0]}
-
-
-def load(model):
-    return timed(hw4.load, model)[0]
 
 
 def read():
     conllu.read("one.conllu")
-    clock, corpus = timed(conllu.read, "train.conllu")
+    clock, corpus = timed(conllu.read, "ewt/train.conllu")
     return clock | {"words": corpus.size}
+
+
+def official_scores(gold, system):
+    from udtools import udeval
+
+    found, truth = udeval.evaluate(*map(udeval.load_conllu_file, [gold, system])), hw4.read(gold)
+    needs = {"UPOS": "upos", "XPOS": "xpos", "UFeats": "feats", "Lemmas": "lemma"}
+    names = [name for name, column in needs.items() if truth.has(column)]
+    names = "Words", "Sentences", *names, "UAS", "LAS"
+    return {"scores": {name: 100 * found[name].f1 for name in names}}

@@ -1,21 +1,18 @@
 """The peers' side of each job. Each imports its library itself, since any may be missing."""
 
-import math
 import multiprocessing
 import pickle
 import random
 import warnings
 from collections import Counter
 from functools import partial
-from itertools import chain, product
+from itertools import chain
 from pathlib import Path
 
 from worker import TOLERANCE, assess, lists, timed
 
 SPACY_BATCH = 256
-# liblinear fits another model, and newton-cholesky needs a dense Hessian of all the weights.
-SKLEARN_SOLVERS = ("newton-cg", "lbfgs", "sag", "saga")
-SKLEARN_MOST_ITERATIONS = 512
+ENCODER_BATCH = 32
 
 
 def _derivation(forms, tags, heads):
@@ -59,39 +56,24 @@ def crfsuite_fit(optimum, cutoff, penalty, iterations=1_000):
     return clock | {"iterations": enough, "scores": {"Q": log[-1]["loss"]}}
 
 
-def sklearn_fit(penalty, solver="lbfgs", precision="float64", iterations=100):
-    import numpy as np
+def sklearn_fit(penalty, iterations=1):
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import log_loss
 
     matrix, outcomes = pickle.loads(Path("matrix.pickle").read_bytes())
-    settings = {"fit_intercept": False, "tol": 0, "max_iter": iterations, "random_state": 0}
-    model = LogisticRegression(C=1 / (2 * penalty), solver=solver, **settings)
+    settings = {"fit_intercept": False, "tol": 0, "max_iter": iterations}
+    model = LogisticRegression(C=1 / (2 * penalty), solver="newton-cg", **settings)
     with warnings.catch_warnings(action="ignore"):  # it warns when the count stops it
-        clock, _ = timed(model.fit, matrix.astype(precision), outcomes)
-    model.coef_ = model.coef_.astype(float)
+        clock, _ = timed(model.fit, matrix.astype(float), outcomes)
     loss = log_loss(outcomes, model.predict_proba(matrix), normalize=False)
-    value = loss + penalty * np.sum(model.coef_**2)
+    value = loss + penalty * (model.coef_**2).sum()
     return clock | {"iterations": iterations, "scores": {"Q": value}}
 
 
-def sklearn_search(optimum, penalty):
-    """The solver, precision and count of iterations that come near enough to Q's least soonest."""
-    best = {"seconds": math.inf}
-    for solver, precision in product(SKLEARN_SOLVERS, ["float32", "float64"]):
-        too_few, enough, count = 0, math.inf, 8
-        while enough > max(too_few + 1, 1.05 * too_few) and count <= SKLEARN_MOST_ITERATIONS:
-            trial = sklearn_fit(penalty, solver, precision, count)
-            if trial["scores"]["Q"] <= optimum * (1 + TOLERANCE):
-                settings = {"solver": solver, "precision": precision, "iterations": count}
-                best = min(best, trial | {"settings": settings}, key=lambda fit: fit["seconds"])
-                enough = count
-            elif trial["seconds"] > best["seconds"]:
-                break
-            else:
-                too_few = count
-            count = 2 * count if enough == math.inf else (too_few + enough) // 2
-    return best
+def sklearn_iterations(optimum, penalty):
+    """The first fit that comes near enough to Q's least."""
+    fits = (sklearn_fit(penalty, iterations) for iterations in range(1, 50))
+    return next(fit for fit in fits if fit["scores"]["Q"] <= optimum * (1 + TOLERANCE))
 
 
 def _word_features(forms):
@@ -113,25 +95,35 @@ def _word_features(forms):
     return features
 
 
-def crfsuite_train(algorithm, settings):
+def crfsuite_train():
     from pycrfsuite import Trainer
 
     def learn(train):
-        trainer = Trainer(algorithm, settings, False)
+        trainer = Trainer("pa", {"max_iterations": 5}, False)
         for forms, tags in zip(train["form"], train["xpos"], strict=True):
             trainer.append(_word_features(forms), tags)
         trainer.train("tagger.crfsuite")
 
     clock, _ = timed(learn, lists("train"))
-    return clock | {"scores": crfsuite_tag()["scores"]}
+    return clock | {"scores": assess(_crfsuite_tagger(), "dev")["scores"]}
 
 
-def crfsuite_tag():
+def _crfsuite_tagger():
     from pycrfsuite import Tagger
 
     tagger = Tagger()
     tagger.open("tagger.crfsuite")
-    return assess(lambda sentences: {"xpos": [tagger.tag(_word_features(s)) for s in sentences]})
+    return lambda sentences: {"xpos": [tagger.tag(_word_features(s)) for s in sentences]}
+
+
+def crfsuite_tag():
+    def features_alone(sentences):
+        for forms in sentences:
+            _word_features(forms)
+
+    found = assess(_crfsuite_tagger())
+    clock, _ = timed(features_alone, lists("test")["form"])
+    return found | {"feature_share": clock["cpu"] / found["cpu"]}
 
 
 def nltk_train():
@@ -139,7 +131,7 @@ def nltk_train():
 
     train, tagger = lists("train"), PerceptronTagger(load=False)
     random.seed(0)
-    tagger.train([list(pairs) for pairs in map(zip, train["form"], train["xpos"])], nr_iter=5)
+    tagger.train([list(pairs) for pairs in map(zip, train["form"], train["xpos"])], nr_iter=1)
     Path("tagger.nltk").write_bytes(pickle.dumps((tagger.model.weights, tagger.tagdict)))
     return {}
 
@@ -153,25 +145,12 @@ def nltk_tag():
     return assess(lambda sentences: {"xpos": [[t for _, t in tagger.tag(s)] for s in sentences]})
 
 
-def _udpipe(models):
-    """A function that tags a UDPipe sentence and, given a second model, parses it."""
-    from ufal.udpipe import Model
+def udpipe_annotate(models):
+    from ufal.udpipe import Model, Sentence
 
     tagger, *parsers = map(Model.load, models)
-
-    def annotate(sentence):
-        assert tagger.tag(sentence, Model.DEFAULT)
-        assert all(parser.parse(sentence, Model.DEFAULT) for parser in parsers)
-
-    return annotate
-
-
-def udpipe_annotate(models):
-    from ufal.udpipe import Sentence
-
-    process = _udpipe(models)
     fields = {"upos": "upostag", "xpos": "xpostag"}
-    fields |= {"head": "head", "label": "deprel"} if models[1:] else {}
+    fields |= {"head": "head", "label": "deprel"} if parsers else {}
 
     def annotate(sentences):
         found = {name: [] for name in fields}
@@ -179,7 +158,8 @@ def udpipe_annotate(models):
             sentence = Sentence()
             for form in forms:
                 sentence.addWord(form)
-            process(sentence)
+            assert tagger.tag(sentence, Model.DEFAULT)
+            assert all(parser.parse(sentence, Model.DEFAULT) for parser in parsers)
             words = list(sentence.words)[1:]
             for name, field in fields.items():
                 found[name].append([getattr(word, field) for word in words])
@@ -188,22 +168,9 @@ def udpipe_annotate(models):
     return assess(annotate)
 
 
-def udpipe_file(models, source):
-    from ufal.udpipe import InputFormat, OutputFormat, Sentence
-
-    process, sentence = _udpipe(models), Sentence()
-    reader, writer = InputFormat.newConlluInputFormat(), OutputFormat.newConlluOutputFormat()
-    reader.setText(Path(source).read_text("utf-8"))
-    with Path("udpipe.conllu").open("w", encoding="utf-8") as output:
-        while reader.nextSentence(sentence):
-            process(sentence)
-            output.write(writer.writeSentence(sentence))
-    return {}
-
-
 def _spacy_share(sentences):
     docs = _spacy_pipe([_spacy_doc(words=forms) for forms in sentences])
-    return [[(word.tag_, word.head.i, word.dep_) for word in doc] for doc in docs]
+    return [[(w.pos_, w.tag_, str(w.morph), w.lemma_, w.head.i, w.dep_) for w in d] for d in docs]
 
 
 def spacy_parse(processes):
@@ -211,7 +178,7 @@ def spacy_parse(processes):
     import spacy
 
     global _spacy_pipe, _spacy_doc  # forked workers inherit them, so that loading is not timed
-    nlp = en_core_web_sm.load(exclude=["attribute_ruler", "lemmatizer", "ner", "senter"])
+    nlp = en_core_web_sm.load(exclude=["ner", "senter"])
     _spacy_pipe = partial(nlp.pipe, batch_size=SPACY_BATCH)
     _spacy_doc = partial(spacy.tokens.Doc, nlp.vocab)
     with multiprocessing.get_context("fork").Pool(processes) as pool:
@@ -221,8 +188,26 @@ def spacy_parse(processes):
             shares = [sentences[first::processes] for first in range(processes)]
             return {"in another scheme": list(spread(_spacy_share, shares))}
 
-        note = f"{spacy.__version__}, `en_core_web_sm` {nlp.meta['version']}"
-        return assess(annotate) | {"note": note}
+        version = f"{spacy.__version__}, en_core_web_sm {nlp.meta['version']}"
+        return assess(annotate) | {"version": version, "components": nlp.pipe_names}
+
+
+def transformers_call(encoder, count, by_length):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(encoder, add_prefix_space=True)
+    model = AutoModel.from_pretrained(encoder, dtype=torch.float32)
+
+    @torch.inference_mode()
+    def encode(sentences):
+        sentences = sorted(sentences, key=len) if by_length else sentences
+        for first in range(0, len(sentences), ENCODER_BATCH):
+            batch = sentences[first : first + ENCODER_BATCH]
+            model(**tokenizer(batch, is_split_into_words=True, padding=True, return_tensors="pt"))
+        return {}
+
+    return assess(encode, count=count)
 
 
 def conllu_read():
@@ -232,7 +217,7 @@ def conllu_read():
     plain = dict.fromkeys(["feats", "deps", "misc"], lambda line, index: line[index])
 
     def read():
-        with Path("train.conllu").open(encoding="utf-8") as file:
+        with Path("ewt/train.conllu").open(encoding="utf-8") as file:
             return list(conllu.parse_incr(file, field_parsers=plain))
 
     clock, sentences = timed(read)

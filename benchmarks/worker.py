@@ -8,14 +8,17 @@ import importlib
 import json
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 
 TOLERANCE = 1e-5  # of Q, relatively
 WARM_UP_SENTENCES = 300
+SCORES = {"upos": "UPOS", "xpos": "XPOS", "feats": "FEATS", "lemma": "Lemmas"}
+SCORES |= {"head": "UAS", "label": "LAS"}
 
 
 def lists(split):
-    """A split as a list of sentences for each of form, upos, xpos, head and label."""
+    """A split as a list of sentences for each column."""
     return json.loads(Path(f"{split}.json").read_bytes())
 
 
@@ -29,24 +32,24 @@ def timed(function, *arguments):
     return clock, result
 
 
-def assess(annotate):
+def assess(annotate, split="test", count=None):
     """The time and accuracy of a function from sentences to columns, on text that it never saw."""
-    gold = lists("test")
-    annotate(lists("dev")["form"][:WARM_UP_SENTENCES])
+    gold = {name: column[:count] for name, column in lists(split).items()}
+    annotate(lists("dev")["form"][: count // 10 if count else WARM_UP_SENTENCES])
     clock, found = timed(annotate, gold["form"])
     words = sum(map(len, gold["form"]))
-    right = {name: _agreements(gold[name], found[name]) for name in found if name in gold}
+    right = {name: _agreements(name, gold[name], found[name]) for name in found if name in gold}
     if "label" in right:
         right["label"] = list(map(min, right["label"], right["head"]))
-    titles = {"upos": "UPOS", "xpos": "XPOS", "head": "UAS", "label": "LAS"}
-    scores = {titles[name]: 100 * sum(each) / words for name, each in right.items()}
+    scores = {SCORES[name]: 100 * sum(each) / words for name, each in right.items()}
     return clock | {"words": words, "scores": scores}
 
 
-def _agreements(gold, found):
-    pairs = (pair for both in zip(gold, found, strict=True) for pair in zip(*both, strict=True))
-    # Universal Dependencies scores labels without their subtypes. The tag ":" has none.
-    return [str(one).split(":")[0] == str(other).split(":")[0] for one, other in pairs]
+def _agreements(name, gold, found):
+    pairs = zip(chain(*gold), chain(*found), strict=True)
+    if name == "label":  # Universal Dependencies scores labels without their subtypes
+        pairs = ((one.split(":")[0], other.split(":")[0]) for one, other in pairs)
+    return [one == other for one, other in pairs]
 
 
 if __name__ == "__main__":
@@ -57,4 +60,4 @@ if __name__ == "__main__":
         if module != "peers":
             raise
         result = {"skipped": f"{error.name} is not installed"}
-    Path(sys.argv[3]).write_text(json.dumps(result))
+    Path(sys.argv[3]).write_text(json.dumps(result), "utf-8")
