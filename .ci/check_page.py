@@ -68,7 +68,7 @@ def faults(path: Path) -> list[str]:
 
 def _contents(page: Page) -> list[str]:
     """Follow a link from the middle of the contents, as a reader would."""
-    links = page.locator("nav a")
+    links = page.locator("nav li:not(.part) a")  # a part is marked by its first chapter
     link = links.nth((links.count() - 1) // 2)
     if not link.is_visible():
         page.click("nav summary")

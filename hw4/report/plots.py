@@ -39,7 +39,6 @@ COLOURS: list[str] = matplotlib.rcParams["axes.prop_cycle"].by_key()["color"]
 GREY = "#5d6875"
 PAGE_WIDTH, FIGURE_WIDTH = 6.1, 4.9  # inches
 _MARKERS = "os^Dv<>"
-_WHISKERS = {"linewidth": 0.7, "capsize": 2, "capthick": 0.7}
 _DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)), (0, (8, 2))]
 
 
