@@ -19,7 +19,7 @@ from hw4.parser import Parser
 from hw4.system.arrays import Bools, Floats, Ints
 from hw4.transitions import LEFT, RIGHT
 
-WIDTH, MARGIN = 4, 6.0
+BEAM, WIDE_BEAM = (4, 6.0), (8, 9.0)  # width and margin; beside an encoder, search costs little
 SCHEDULE = online.Schedule(epochs=6, rate=0.05, vector_rate=18)
 FOLD_SCHEDULE = online.Schedule(epochs=2, rate=0.06, vector_rate=22)
 ARBITER_SCHEDULE, ARBITER_WEIGHTS_PER_WORD = online.Schedule(epochs=3, rate=0.03), 20
@@ -49,7 +49,9 @@ class Member:
     @classmethod
     def of(cls, model: Model, order: Order) -> "Member":
         """The member that searches with a model of moves in this order."""
-        return cls(Parser(model, WIDTH, MARGIN), order.backwards)
+        return cls(
+            Parser(model, *(BEAM if model.vector_weights is None else WIDE_BEAM)), order.backwards
+        )
 
     def beams(self, corpus: Corpus, table: Ints) -> voting.Beams:
         """The parser's final beams, with the words in the corpus's order."""
