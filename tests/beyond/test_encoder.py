@@ -112,8 +112,7 @@ def test_every_decision_reads_the_vectors(stored, twt, are_trees):
 def test_vectors_that_are_only_noise_are_turned_down(folder, stored, twt):
     model, (fitted, encoded) = hw4.load(stored), Encoder.fitted(folder, twt.train[:60])
     np.testing.assert_allclose(model.encoder.spread, 3 * fitted.spread)
-    telling = encoded.vectors.copy()
-    telling[:, :9] = np.where(encoded.heads > encoded.positions, 60, -60)[:, None]
+    telling = np.int8(32) * ((encoded.heads - encoded.positions)[:, None] == np.arange(-4, 4))
     assert committee.gain_from_vectors(replace(encoded, vectors=telling)) > presets.LEAST_GAIN
 
 

@@ -5,6 +5,7 @@ import pickle
 import re
 import zipfile
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,16 @@ from hw4.beyond.presets import PRESETS
 from hw4.beyond.storage import VERSION
 
 MODELS = Path(__file__).parent / "models"
-FAST = MODELS / "v1-fast.hw4"
+FAST = MODELS / f"v{VERSION}-fast.hw4"
+STORED = [*product(range(1, VERSION + 1), PRESETS), *product(range(2, VERSION + 1), ["encoder"])]
 
 
 def parses(model):
-    return hw4.parse(model, MODELS / "text.txt").to_frame()
+    text = model.segmenter.segment((MODELS / "text.txt").read_text("utf-8"))
+    if model.encoder:
+        cells = np.arange(text.size * len(model.encoder.centre)).reshape(text.size, -1)
+        text = replace(text, vectors=(cells * 37 % 101 - 50).astype(np.int8))
+    return hw4.parse(model, text).to_frame()
 
 
 def members(path):
@@ -58,14 +64,15 @@ def refusal(tmp_path):
     return message
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-@pytest.mark.parametrize("preset", PRESETS)
-def test_a_stored_model_gives_its_recorded_parses(preset, version):
+@pytest.mark.parametrize(("version", "preset"), STORED)
+def test_a_stored_model_gives_its_recorded_parses(preset, version, tmp_path):
     """If this fails, users' files have changed their meaning: see docs/model-format.md."""
     path = MODELS / f"v{version}-{preset}.hw4"
     recorded = pd.read_csv(path.with_suffix(".tsv"), sep="\t")
-    found = parses(hw4.load(path)).reset_index()[recorded.columns]
-    pd.testing.assert_frame_equal(found, recorded, check_dtype=False, rtol=0, atol=1e-4)
+    hw4.save(hw4.load(path), tmp_path / "again")
+    for each in path, tmp_path / "again":
+        found = parses(hw4.load(each)).reset_index()[recorded.columns]
+        pd.testing.assert_frame_equal(found, recorded, check_dtype=False, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -88,7 +95,7 @@ def test_words_spelt_like_the_kinds_of_parts_stay_words(tmp_path):
     assert (loaded.usage, list(loaded.expansions["Array"])) == (usage, ["Ar", "ray"])
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [*PRESETS, "encoder"])
 def test_a_file_holds_only_json_and_numbers_all_documented(preset, tmp_path):
     hw4.save(hw4.load(MODELS / f"v{VERSION}-{preset}.hw4"), tmp_path / "model")
     contents = members(tmp_path / "model")
@@ -103,7 +110,7 @@ def test_a_file_holds_only_json_and_numbers_all_documented(preset, tmp_path):
 
     def check(stored):
         for kind, fields in stored.items():
-            if kind[0].isupper() and isinstance(fields, dict):
+            if kind[:1].isupper() and isinstance(fields, dict):
                 assert all(f"`{field}`" in rows[kind] for field in fields), kind
         return stored
 
@@ -155,13 +162,49 @@ def test_a_missing_file_is_not_called_damaged(tmp_path):
     [
         (np.array([1, "two"], object), "allow_pickle"),
         (np.zeros(2, np.int8), "the size of the parser's weights"),
-        (np.full(99, np.nan, np.float32), "the scale of the parser's weights"),
+        (np.full(99_999, np.nan, np.float32), "the scale of the parser's weights"),
     ],
     ids=["pickled", "too few", "not numbers"],
 )
 def test_unusable_weights_are_refused(weights, reason, refusal):
-    contents = members(FAST)
+    contents = members(MODELS / "v1-fast.hw4")  # it does not record its arrays' shapes
     assert reason in refusal(zipped(contents | {parser_weights(contents): npy(weights)}))
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_missing_tagger_or_row_is_refused(version, refusal):
+    contents = members(MODELS / f"v{version}-fast.hw4")
+    manifest = json.loads(contents["pipeline.json"])
+    [tagger] = manifest["Pipeline"]["taggers"].values()
+    rows = tagger["LexiconTagger"]["rows"]["Array"]["member"]
+    assert "damaged" in refusal(
+        zipped(contents | {rows: npy(np.load(io.BytesIO(contents[rows]))[1:])})
+    )
+    manifest["Pipeline"]["taggers"] = {}
+    assert "the taggers" in refusal(zipped(contents | {"pipeline.json": json.dumps(manifest)}))
+
+
+def test_a_missing_field_or_any_short_array_is_refused(refusal):
+    contents = members(MODELS / f"v{VERSION}-encoder.hw4")
+    for name in [name for name in contents if name.endswith(".npy")]:
+        short = npy(np.load(io.BytesIO(contents[name]))[:-1])
+        assert f"the shape of {name}" in refusal(zipped(contents | {name: short}))
+    manifest = json.loads(contents["pipeline.json"])
+    del manifest["Pipeline"]["lemmatiser"]
+    assert "Pipeline's fields" in refusal(
+        zipped(contents | {"pipeline.json": json.dumps(manifest)})
+    )
+
+
+def test_version_1_knows_its_words_in_any_typography(tmp_path):
+    path = MODELS / "v1-fast.hw4"
+    curly = {
+        name: content.replace(b"n't", rb"n\u2019t") if name.endswith(".json") else content
+        for name, content in members(path).items()
+    }
+    (tmp_path / "curly").write_bytes(zipped(curly))
+    assert curly != members(path)
+    pd.testing.assert_frame_equal(parses(hw4.load(tmp_path / "curly")), parses(hw4.load(path)))
 
 
 @pytest.mark.parametrize("old", [{}, {"model": b"an older model"}])
