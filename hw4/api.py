@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -192,6 +192,6 @@ def _segmented(model: Pipeline, text: str, mode: str | None) -> Corpus:
 def _items(source: object) -> list[Any]:
     if isinstance(source, str | bytes) or not isinstance(source, Iterable):
         raise Hw4Error(f"expected a list of words, not {type(source).__name__}")
-    if hasattr(source, "columns"):  # a DataFrame would give its headings
+    if hasattr(source, "columns") or isinstance(source, Mapping):  # it would give its headings
         raise Hw4Error("expected one column of texts or words, not a whole table")
     return list(source)

@@ -140,6 +140,7 @@ def test_what_is_not_text_or_words_is_refused(model, source):
         (lambda model, gold: hw4.parse(model, WORDS, keep_tags=True), "no tags to keep"),
         (lambda model, gold: hw4.parse(model, pd.Series([None, "Dogs do bark."])), "text 0 is"),
         (lambda model, gold: hw4.parse(model, gold.to_frame()), "one column"),
+        (lambda model, gold: hw4.parse(model, {"first": "Dogs do bark."}), "one column"),
         (lambda model, gold: hw4.train(gold, "homework", encoder="."), "best and fast"),
         (lambda model, gold: hw4.train(gold, "quick"), "best, fast, homework"),
         (lambda model, gold: hw4.write("out.conllu", gold), "sentences are needed"),
