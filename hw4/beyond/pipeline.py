@@ -13,7 +13,7 @@ from hw4.beyond.trees.committee import Calibration, Committee
 from hw4.beyond.trees.labeller import Labeller
 from hw4.beyond.trees.projective import deprojectivise
 from hw4.beyond.words.lemmas import Lemmatiser
-from hw4.beyond.words.morphology import Morphology
+from hw4.beyond.words.morphology import Morphology, features_given
 from hw4.beyond.words.tagged import JOINT, Tagged
 from hw4.corpora.corpus import ANNOTATIONS, BLANK, NO_HEAD, Column, Corpus
 from hw4.corpora.spelling import plain
@@ -179,8 +179,8 @@ def _kept(words: Corpus, given: Corpus, names: Sequence[str]) -> Corpus:
     """The words with the given values, where there are any. One word's FEATS may well be blank."""
     for name in names:
         has = ~given.column(name).isin([BLANK])
-        if name == "feats":
-            has = np.logical_or.reduceat(has, given.offsets[:-1]).repeat(given.lengths)
+        if name == "feats" and has.any():
+            has = features_given(given)
         words = words.with_columns(**{name: given.column(name).where(has, words.column(name))})
     return words
 

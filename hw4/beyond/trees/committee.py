@@ -137,7 +137,7 @@ def train_alone(
     order = np.argsort(found["sure"], kind="stable")[: np.isfinite(found["sure"]).sum()]
     bins = np.array_split(order, min(max(1, len(order) // 300), 30))
     sure, right = ([float(found[name][words].mean()) for words in bins] for name in found)
-    return parser, (tuple(sure), tuple(sorted(right)))
+    return parser, (tuple(sure), tuple(right))
 
 
 def gain_from_vectors(corpus: Corpus, seed: int = 0) -> float:
