@@ -67,9 +67,13 @@ class Pipeline:
         table = tagger.table(words) if table is None else table
         tagged = Tagged.of(words, joint_tags(words, names), tagger.model.extractor, table)
         if self.morphology:
-            words = with_tags(words, self.morphology.columns, self.morphology.predict(tagged))
+            columns, bundles = self.morphology.columns, self.morphology.predict(tagged)
             if keep_tags:
-                words = _kept(words, corpus, self.morphology.columns.split(JOINT))
+                given = joint_tags(corpus, columns)
+                bundles = self.morphology.agreeing(tagged.tags, bundles, given)
+            words = with_tags(words, columns, bundles)
+            if keep_tags:
+                words = _kept(words, corpus, columns.split(JOINT))
             words = words.with_columns(tag=self.morphology.fine_tags(words))
         if self.lemmatiser:
             words = words.with_columns(lemma=self.lemmatiser.predict(words, tagged))
@@ -131,7 +135,7 @@ class Pipeline:
         if not any(map(given.has, self._tag_sets)):
             names = " or ".join(name.upper() for name in TAG_COLUMNS if given.has(name))
             raise Hw4Error(
-                f"the model was trained without {names}, and the input has no other tags; "
+                f"the model's tagger was trained without {names}, and the input has no other tags; "
                 "let the model tag the words instead"
             )
         kept, gaps = {name: given.column(name) for name in self._tag_sets}, {}

@@ -69,7 +69,9 @@ def fit(
     model = Model(extractor, events.classes, weights, vector_weights=real)
     vector_rate = schedule.vector_rate / max(1, len(plan) * real.shape[2])
     learner = Learner(
-        *np.array([schedule.rate, vector_rate, schedule.margin], np.float32),
+        np.float32(schedule.rate),
+        np.float32(vector_rate),
+        np.float32(schedule.margin),
         np.full_like(weights, schedule.damping),
         np.full(real.shape[:2], schedule.damping, np.float32),
     )

@@ -92,7 +92,8 @@ class Lemmatiser:
         ids = types.ids.copy()
         chosen = shortlist.choose(self.model, rows, tagged.table, places, np.arange(len(words) + 1))
         ids[words] = len(lemmas) + chosen
-        return _with_own_signs(corpus, Column(ids, lemmas + listed).trimmed(), self.signs)
+        found = Column(ids, lemmas + listed).trimmed().map(lambda lemma: lemma.strip() or BLANK)
+        return _with_own_signs(corpus, found, self.signs)
 
     def _listed(self, options: Sequence[Options]) -> tuple[list[str], Ints, Ints]:
         """The options end to end, their classes, and where each type's begin and end."""

@@ -76,6 +76,17 @@ class Morphology:
             shortlist.choose(self.model, rows, tagged.table, places, tagged.offsets), listed
         )
 
+    def agreeing(self, tags: Column, guessed: Column, given: Column) -> Column:
+        """The guessed bundles, but the tag's commonest that fits where half of one is given."""
+
+        def fitted(entry: str) -> str:
+            tag, guess, known = entry.split("\n")
+            halves = {half for half in enumerate(known.split(JOINT)) if half[1] != BLANK}
+            options = [guess, *self.bundles.get(tag, [])]
+            return next((o for o in options if halves <= {*enumerate(o.split(JOINT))}), guess)
+
+        return tags.paired(guessed, "\n").paired(given, "\n").map(fitted)
+
     def fine_tags(self, corpus: Corpus) -> Column:
         """What the parser takes for a word's tag: the tagger's, and the telling features."""
 
@@ -138,13 +149,18 @@ def features_given(corpus: Corpus) -> Bools:
     """Whether each word's FEATS is annotated: "_" is also what a word with no features has.
 
     A sentence with none is not annotated if, going by its tags, that would be under 2% likely.
+    If the same words often have features in one place and none in another, single words were left
+    out too, and "_" counts only for the tags that usually lack features.
     """
     has, tags = ~corpus.column("feats").isin([BLANK]), corpus.column("coarse").compact().ids
     sentences = corpus.sentence_ids
     some = (np.bincount(sentences, has) > 0)[sentences]
     share = np.bincount(tags, has) / (np.bincount(tags, some) + 1)
     given: Bools = some | (np.bincount(sentences, np.log1p(-share)[tags]) > np.log(0.02))[sentences]
-    return given
+    types = corpus.column("lower").paired(corpus.column("coarse"), JOINT).ids
+    with_some, in_all = (np.bincount(types, each)[types[has]] - 1 for each in (has, given))
+    rate = ((with_some / in_all.clip(1)).sum() + 10) / (np.count_nonzero(in_all) + 10)
+    return given if rate > 0.7 else given & (has | (share[tags] < rate / 2))
 
 
 def _classes(bundle: str) -> list[str]:

@@ -5,6 +5,7 @@ import pytest
 
 from hw4 import scores
 from hw4.beyond import presets
+from hw4.beyond.words.morphology import ordered
 from hw4.corpora.corpus import BLANK, Column, Corpus
 
 ENDINGS = {
@@ -89,3 +90,27 @@ def test_thousands_of_fine_tags_go_with_the_features():
     assert scores.evaluate(new, parsed)["ufeats"] > 0.95  # Id is not a universal feature
     kept = model.parse(new.with_columns(xpos=new.column("upos")), keep_tags=True)
     assert list(kept.column("xpos").strings()) == list(new.column("upos").strings())
+
+
+def test_features_left_out_word_by_word_are_not_learned_as_none():
+    corpus, new = language(0, 60)[list(range(60)) * 4], language(1, 30)
+    hidden = np.random.default_rng(0).random(corpus.size) < 0.7
+    feats = without(corpus, "feats").column("feats").where(hidden, corpus.column("feats"))
+    parsed = presets.train(corpus.with_columns(feats=feats), "fast").parse(new)
+    assert scores.evaluate(new, parsed)["ufeats"] > 0.9
+
+
+def test_a_filled_xpos_agrees_with_the_kept_features(monkeypatch):
+    monkeypatch.setattr(presets, "MOST_JOINT_TAGS", 2)
+    corpus, new = language(0, 100), language(1, 20)
+    model = presets.train(corpus.with_columns(xpos=corpus.column("feats")), "fast")
+    singular = new.column("feats").map(lambda feats: ordered(feats.replace("Plur", "Sing")))
+    parsed = model.parse(new.with_columns(feats=singular), keep_tags=True)
+    assert list(parsed.column("xpos").map(ordered).strings()) == list(singular.strings())
+
+
+def test_a_lemma_never_ends_in_a_space():
+    words = [[f"{letter}ogs"] for letter in "bcdfhjl"]
+    corpus = Corpus.of(words, [[0]] * 7, lemma=[[word[:-1]] for [word] in words])
+    parsed = presets.train(corpus, "fast").parse(Corpus.of([["a s"]]))
+    assert list(parsed.column("lemma").strings()) == ["a"]
