@@ -58,7 +58,8 @@ class Pipeline:
         """The words as the parser reads them: with tags, features, lemmas and any vectors."""
         words = self._bare(corpus, SHARED)
         if keep_tags:
-            words, table = self._completed(words, corpus), None
+            given = self.morphology.with_upos(corpus) if self.morphology else corpus
+            words, table = self._completed(words, given), None
         else:
             words, table = self._tagged(words)
         if not (self.morphology or self.lemmatiser):
@@ -135,7 +136,7 @@ class Pipeline:
         if not any(map(given.has, self._tag_sets)):
             names = " or ".join(name.upper() for name in TAG_COLUMNS if given.has(name))
             raise Hw4Error(
-                f"the model's tagger was trained without {names}, and the input has no other tags; "
+                f"the model was trained without {names}, and the input has no other tags; "
                 "let the model tag the words instead"
             )
         kept, gaps = {name: given.column(name) for name in self._tag_sets}, {}

@@ -87,6 +87,17 @@ class Morphology:
 
         return tags.paired(guessed, "\n").paired(given, "\n").map(fitted)
 
+    def with_upos(self, corpus: Corpus) -> Corpus:
+        """The corpus with a UPOS for each blank one that a given XPOS, being ours, implies."""
+        if JOINT not in self.columns:
+            return corpus
+        owners = {
+            b.partition(JOINT)[0]: tag for tag, own in reversed(self.bundles.items()) for b in own
+        }
+        implied = corpus.column("xpos").map(lambda xpos: owners.get(xpos) or BLANK)
+        upos = corpus.column("upos")
+        return corpus.with_columns(upos=implied.where(upos.isin([BLANK]), upos))
+
     def fine_tags(self, corpus: Corpus) -> Column:
         """What the parser takes for a word's tag: the tagger's, and the telling features."""
 

@@ -107,6 +107,9 @@ def test_a_filled_xpos_agrees_with_the_kept_features(monkeypatch):
     singular = new.column("feats").map(lambda feats: ordered(feats.replace("Plur", "Sing")))
     parsed = model.parse(new.with_columns(feats=singular), keep_tags=True)
     assert list(parsed.column("xpos").map(ordered).strings()) == list(singular.strings())
+    only_xpos = without(new.with_columns(xpos=new.column("feats")), "upos", "feats")
+    filled = scores.evaluate(new, model.parse(only_xpos, keep_tags=True))
+    assert filled["upos"] == filled["ufeats"] == 1
 
 
 def test_a_lemma_never_ends_in_a_space():
