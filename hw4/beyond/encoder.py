@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hw4.beyond import network
 from hw4.corpora.corpus import Column, Corpus
 from hw4.corpora.spelling import plain
-from hw4.maxent.model import VECTOR_STEP
+from hw4.maxent.vectors import VECTOR_STEP
 from hw4.system.arrays import Floats, Ints
 from hw4.system.errors import Hw4Error
 from hw4.system.files import expanded

@@ -9,17 +9,13 @@ from numpy.typing import NDArray
 
 from hw4.maxent.keys import Plan, fill_keys, key_space
 from hw4.maxent.templates import (
-    BLOCKS,
-    FIRST_BLOCK,
-    OTHER_COLUMN,
-    OTHER_PLACE,
-    PLACE,
     Events,
     Extractor,
     is_vector,
 )
+from hw4.maxent.vectors import Vectors, find_vectors, vector_score
 from hw4.system.arrays import Bools, Floats, Ints
-from hw4.system.jit import kernel, prefetch
+from hw4.system.jit import int64, kernel, prefetch
 from hw4.system.threads import WORDS_PER_TASK, parallel
 
 if TYPE_CHECKING:
@@ -28,9 +24,6 @@ if TYPE_CHECKING:
 FEW_CLASSES = 3
 LINE = 64  # bytes that come from memory together
 BUCKET_BITS = 16
-VECTOR_STEP = 1 / 32  # what 1 stands for in the bytes of a vector
-
-_NO_WEIGHTS = np.zeros((0, 0, 0), np.float32)
 
 
 class Scorer(NamedTuple):
@@ -45,10 +38,7 @@ class Scorer(NamedTuple):
     starts: Ints  # where each true predicate's weights begin
     totals: NDArray[Any]
     scores: Floats
-    vector_plan: Ints
-    vector_weights: Floats  # blocks × classes × dimensions
-    vectors: Floats  # one event's values for each template that has a vector
-    blocks: Ints  # and the block of weights that each of those uses
+    vectors: Vectors | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +76,9 @@ class Model:
         narrow = self.weights.dtype == np.int8 and len(starts) < 256
         totals = np.zeros(len(scores) + -len(scores) % LINE, np.int16) if narrow else scores.copy()
         weights = self.weights, np.float32(self.unit), *self._index
-        real = _NO_WEIGHTS if self.vector_weights is None else self.vector_weights
-        vector_plan = self.extractor.vector_plan
-        values = np.zeros((len(vector_plan), real.shape[2]), np.float32)
-        vectors = vector_plan, real, values, np.zeros(len(values), np.int64)
-        return Scorer(plan, *weights, key_space(plan), starts, totals, scores, *vectors)
+        real = self.vector_weights
+        vectors = None if real is None else Vectors.of(self.extractor.vector_plan, real)
+        return Scorer(plan, *weights, key_space(plan), starts, totals, scores, vectors)
 
     def probabilities(self, events: Events, chosen: Ints | slice = slice(None)) -> Floats:
         """P(y | x) for the chosen events, as events × classes."""
@@ -124,7 +112,8 @@ class Model:
         scorer, templates = self.scorer(), self.extractor.templates
         find_weights(scorer, events.table, events.places[event])
         cells = scorer.starts.astype(int)[:, None] + np.arange(len(self.classes))
-        sums = iter(np.einsum("tyd,td->ty", scorer.vector_weights[scorer.blocks], scorer.vectors))
+        real = scorer.vectors
+        sums = iter(np.einsum("tyd,td->ty", real.weights[real.blocks], real.values) if real else ())
         runs = iter(self.weights[cells])
         weights = [next(sums if is_vector(template) else runs) for template in templates]
         values = [events.values(template, np.array([event]))[0] for template in templates]
@@ -134,15 +123,8 @@ class Model:
 
 @kernel
 def find_weights(scorer: Scorer, table: Ints, places: Ints) -> None:
-    """Set `scorer.starts`, `scorer.vectors` and `scorer.blocks` for one event."""
-    for at in range(len(scorer.blocks)):
-        own = scorer.vector_plan[at]
-        other = places[own[OTHER_PLACE]]
-        code = other if own[OTHER_COLUMN] < 0 else table[other, own[OTHER_COLUMN]]
-        scorer.blocks[at] = own[FIRST_BLOCK] + code % own[BLOCKS]
-        held = table[places[own[PLACE]]].view(np.int8)[-scorer.vectors.shape[1] :]
-        for d in range(len(held)):
-            scorer.vectors[at, d] = held[d] * np.float32(VECTOR_STEP)
+    """Set `scorer.starts`, and any vectors, for one event."""
+    find_vectors(scorer.vectors, table, places)
     fill_keys(scorer.plan, table, places, scorer.keys)
     width, known = np.uint64(len(scorer.scores)), scorer.known_keys
     for template in range(len(scorer.starts)):
@@ -157,17 +139,6 @@ def find_weights(scorer: Scorer, table: Ints, places: Ints) -> None:
         else:
             last_start = np.uint64(len(scorer.weights)) - width
             scorer.starts[template] = (key >> np.uint64(32)) * last_start >> np.uint64(32)
-
-
-@kernel
-def vector_score(scorer: Scorer, y: int) -> np.float32:
-    """What the features with real values add to a class's score, in steps of the unit."""
-    total = np.float32(0)
-    for at in range(len(scorer.blocks)):
-        weights, values = scorer.vector_weights[scorer.blocks[at], y], scorer.vectors[at]
-        for d in range(len(values)):
-            total += weights[d] * values[d]
-    return total
 
 
 @kernel
@@ -202,9 +173,7 @@ def score(scorer: Scorer, table: Ints, places: Ints) -> None:
             for y in range(width):
                 totals[y] += weights[start + y]
     for y in range(classes):
-        scorer.scores[y] = scorer.unit * totals[y]
-    for y in range(len(scorer.scores) if len(scorer.blocks) else 0):
-        scorer.scores[y] += scorer.unit * vector_score(scorer, y)
+        scorer.scores[y] = scorer.unit * (totals[y] + vector_score(scorer.vectors, int64(y)))
 
 
 @kernel

@@ -13,6 +13,7 @@ import numpy as np
 
 from hw4.maxent.model import Model, Scorer, normalise, score
 from hw4.maxent.templates import BLOCKS, Events
+from hw4.maxent.vectors import descend_vectors
 from hw4.system.arrays import Floats, Ints
 from hw4.system.jit import kernel
 from hw4.system.threads import stop_if_abandoned
@@ -42,7 +43,7 @@ class Learner(NamedTuple):
     vector_rate: np.float32
     margin: np.float32
     squares: Floats
-    vector_squares: Floats  # one for each block and class, whose dimensions always fire together
+    vector_squares: Floats
 
 
 def size_for(events: int) -> int:
@@ -66,7 +67,7 @@ def fit(
     weights = np.zeros(min(max(size, MIN_WEIGHTS), MAX_WEIGHTS) + classes, np.float32)
     plan, cells = extractor.vector_plan, events.table.shape[1] - len(extractor.codes)
     real = np.zeros((plan[:, BLOCKS].sum(), classes, 4 * cells), np.float32)
-    model = Model(extractor, events.classes, weights, vector_weights=real)
+    model = Model(extractor, events.classes, weights, vector_weights=real if len(plan) else None)
     vector_rate = schedule.vector_rate / max(1, len(plan) * real.shape[2])
     learner = Learner(
         np.float32(schedule.rate),
@@ -120,10 +121,4 @@ def descend(scorer: Scorer, learner: Learner, y: int, gradient: np.float32) -> N
         cell = start + np.uint64(y)
         learner.squares[cell] += gradient * gradient
         scorer.weights[cell] -= learner.rate * gradient / np.sqrt(learner.squares[cell])
-    for at in range(len(scorer.blocks)):
-        block = scorer.blocks[at]
-        learner.vector_squares[block, y] += gradient * gradient
-        step = learner.vector_rate * gradient / np.sqrt(learner.vector_squares[block, y])
-        weights, values = scorer.vector_weights[block, y], scorer.vectors[at]
-        for d in range(len(values)):
-            weights[d] -= step * values[d]
+    descend_vectors(scorer.vectors, learner.vector_squares, learner.vector_rate, y, gradient)

@@ -15,9 +15,10 @@ from itertools import zip_longest
 import numpy as np
 
 from hw4.maxent import online
-from hw4.maxent.model import Model, Scorer, find_weights, normalise, vector_score
+from hw4.maxent.model import Model, Scorer, find_weights, normalise
 from hw4.maxent.online import Learner, descend
 from hw4.maxent.templates import Events
+from hw4.maxent.vectors import vector_score
 from hw4.system.arrays import Floats, Ints
 from hw4.system.jit import int64, kernel
 from hw4.system.threads import over_sentences
@@ -68,7 +69,7 @@ def _score(options: Ints, logs: Floats, scorer: Scorer, table: Ints, places: Int
             if y < 0:
                 break
             if np.isnan(scorer.scores[y]):
-                total = vector_score(scorer, int64(y))
+                total = vector_score(scorer.vectors, int64(y))
                 for start in scorer.starts:
                     total += scorer.weights[start + np.uint64(y)]
                 scorer.scores[y] = scorer.unit * total

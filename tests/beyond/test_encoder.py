@@ -15,7 +15,7 @@ from hw4.beyond import network, presets
 from hw4.beyond.encoder import Encoder
 from hw4.beyond.trees import committee
 from hw4.corpora.corpus import MAX_SENTENCE_WORDS, Column, Corpus
-from hw4.maxent.model import VECTOR_STEP
+from hw4.maxent.vectors import VECTOR_STEP
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

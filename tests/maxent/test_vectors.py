@@ -11,8 +11,8 @@ import hw4
 from hw4.corpora.corpus import Column, Corpus
 from hw4.features import Design
 from hw4.maxent import online
-from hw4.maxent.model import VECTOR_STEP
 from hw4.maxent.templates import Extractor
+from hw4.maxent.vectors import VECTOR_STEP
 from hw4.tagging import tagger
 
 TEMPLATES = ["this.vector", "bias", "next.vector"]
