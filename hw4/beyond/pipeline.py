@@ -70,8 +70,8 @@ class Pipeline:
         if self.morphology:
             columns, bundles = self.morphology.columns, self.morphology.predict(tagged)
             if keep_tags:
-                given = joint_tags(corpus, columns)
-                bundles = self.morphology.agreeing(tagged.tags, bundles, given)
+                known = joint_tags(corpus, columns)
+                bundles = self.morphology.agreeing(tagged.tags, bundles, known)
             words = with_tags(words, columns, bundles)
             if keep_tags:
                 words = _kept(words, corpus, columns.split(JOINT))
