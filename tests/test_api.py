@@ -22,7 +22,7 @@ WORDS = ["The", "dog", "barks", "."]
 
 @pytest.fixture(scope="module")
 def model():
-    return hw4.load(MODELS / "v1-fast.hw4")
+    return hw4.load(MODELS / "v2-fast.hw4")
 
 
 @pytest.fixture(scope="module")
@@ -193,7 +193,15 @@ def test_writing_what_was_read_changes_nothing(gold, tmp_path):
 
 
 def test_a_frame_has_a_row_for_each_word(gold, inputs):
-    assert gold.to_frame().loc[1, 2].tolist() == ["cat", "_", "NOUN", "NN", "_", 3, "nsubj"]
+    assert gold.to_frame().loc[1, 2].tolist() == [
+        "cat",
+        "cat",
+        "NOUN",
+        "NN",
+        "Number=Sing",
+        3,
+        "nsubj",
+    ]
     assert hw4.read(inputs / "unannotated.conllu").to_frame()["head"].isna().all()
 
 

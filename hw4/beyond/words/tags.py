@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import filterfalse
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from hw4.maxent.model import Model
 from hw4.maxent.templates import NO_WORD, ROOT, UNSEEN_CODE, Events, Extractor, columns_of
 from hw4.system.arrays import Bools, Ints
 from hw4.tagging import tagger
-from hw4.tagging.tagger import Tagger
+from hw4.tagging.tagger import Tagger, Tagging
 
 SCHEDULE = online.Schedule(epochs=6, rate=0.2, damping=2, margin=7, vector_rate=40)
 CALIBRATION_WORDS = 2_000  # in each fold
@@ -49,7 +50,7 @@ class LexiconTagger(Tagger):
         numbers = Column(np.arange(len(words.values)), words.values).coded(self._row_numbers)
         rows, new = self.rows[np.append(numbers, [ROOT, NO_WORD])], np.flatnonzero(numbers < 0)
         if len(new):
-            unknown = [self._stand_in(words.values[at]) for at in new.tolist()]
+            unknown = [words.values[at] for at in new.tolist()]
             rows[new] = _rows(extractor, self.lexicon, unknown)[:ROOT]
         table: Ints = rows[np.append(words.ids, [ROOT, NO_WORD])]
         if "style" in extractor.codes:
@@ -57,31 +58,37 @@ class LexiconTagger(Tagger):
             table[:ROOT, list(extractor.codes).index("style")] = styles
         return extractor.with_vectors(table, corpus)
 
-    def _stand_in(self, word: str) -> str:
-        """For a sign that training never saw, a typical one of its Unicode class."""
-        if word[0].isalnum() or not (kind := _kind_of_sign(word)):
-            return word
-        return self._signs.get(kind) or self._signs.get(kind[0]) or self._signs.get("P", word)
+    def tag(self, corpus: Corpus, table: Ints | None = None) -> Tagging:
+        """The best tags, where a sign that training never saw has one of its Unicode class's."""
+        table = self.table(corpus) if table is None else table
+        others = filterfalse(str.isalnum, corpus.column("word").values)
+        kinds = {word: _kind_of_sign(word) for word in others if word not in self._row_numbers}
+        signs = {word: tags for word, kind in kinds.items() if (tags := self._sign_tags.get(kind))}
+        if self.dictionary or not signs:
+            return super().tag(corpus, table)
+        return Tagger(self.model, self.width, self.margin, signs).tag(corpus, table)
 
     @cached_property
-    def _signs(self) -> dict[str, str]:
-        """For each class and subclass of sign, one with the tag that most of its signs have."""
-        members = defaultdict(list)
+    def _sign_tags(self) -> dict[str, list[str]]:
+        """The tags for punctuation and for symbols: the universal ones, or else the usual ones."""
+        by_coarse, usual = defaultdict(list), defaultdict[str, Counter[str]](Counter)
+        for tag in self.model.classes:
+            by_coarse[tag.partition(JOINT)[0]].append(tag)
         for word, tag in self.lexicon.by_word["usual"].items():
-            if not word[0].isalnum() and (kind := _kind_of_sign(word)):
-                for name in kind, kind[0]:
-                    members[name].append((word, tag.partition(JOINT)[0], tag))
-        typical = {}
-        for name, signs in members.items():
-            coarse, fine = (Counter(sign[part] for sign in signs) for part in (1, 2))
-            typical[name] = max(signs, key=lambda sign: (coarse[sign[1]], fine[sign[2]]))[0]
-        return typical
+            usual[_kind_of_sign(word)][tag.partition(JOINT)[0]] += 1
+        found = {}
+        for kind, universal in ("P", ["PUNCT"]), ("S", ["SYM", "PUNCT"]):
+            names = [*universal, *dict(usual[kind].most_common()), *dict(usual["P"].most_common())]
+            found[kind] = next((by_coarse[name] for name in names if name in by_coarse), [])
+        return found
 
 
 def _kind_of_sign(word: str) -> str:
-    """The Unicode category of the first character, if the word is only punctuation and symbols."""
-    kinds = [unicodedata.category(character) for character in word]
-    return kinds[0] if kinds[0][0] in "PS" and all(kind[0] in "PSM" for kind in kinds) else ""
+    """Unicode's P for punctuation or S for symbols, or nothing for any other word."""
+    if word[0].isalnum():
+        return ""
+    kinds = [unicodedata.category(character)[0] for character in word]
+    return kinds[0] if kinds[0] in "PS" and set(kinds) <= set("PSM") else ""
 
 
 def _rows(extractor: Extractor, lexicon: Lexicon, words: list[str]) -> Ints:

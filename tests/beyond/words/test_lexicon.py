@@ -24,5 +24,4 @@ def test_the_stored_rows_are_those_that_the_lexicon_gives(twt):
     train, dev = twt.train[:100], bare(twt.dev[:50])
     tagger = tags.train(train, train.column("tag"))
     afresh = dev.with_columns(style=lexicon.style(dev), **tagger.lexicon.columns(dev))
-    plain = np.append([word[0].isalnum() for word in dev.column("word").strings()], [True, True])
-    assert np.array_equal(tagger.table(dev)[plain], tagger.model.extractor.table(afresh)[plain])
+    assert np.array_equal(tagger.table(dev), tagger.model.extractor.table(afresh))
