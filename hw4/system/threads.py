@@ -38,7 +38,7 @@ def thread_count() -> int:
 
 def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`function` of each item, in order. A call from inside another runs in its own thread."""
-    if len(items) < 2 or hasattr(_worker, "abandoned"):
+    if len(items) < 2 or thread_count() == 1 or hasattr(_worker, "abandoned"):
         return [function(item) for item in items]
     abandoned = threading.Event()
 

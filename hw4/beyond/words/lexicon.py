@@ -1,7 +1,6 @@
 """What the training data says about each word, as columns for the tagger's templates."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,19 +75,20 @@ class Lexicon:
                     return f"{word[cut:]} {usual[word[:cut]]}"
             return UNKNOWN
 
+        # All unknown words become one value, which is then looked up only once in each table.
+        known_word, known = _known(word, self.by_word["usual"]), _known(lower, usual)
         found = {
             name: Column(keys.ids, [entries.get(key, UNKNOWN) for key in keys.values])
-            for keys, tables in [(word, self.by_word), (lower, self.by_lower)]
+            for keys, tables in [(known_word, self.by_word), (known, self.by_lower)]
             for name, entries in tables.items()
         }
         # For the words on either side, an unknown word's spelling is the next best thing to a tag.
         pairs = zip(corpus.column("shape").values, lower.values, strict=True)
-        looks = [UNKNOWN + runs[:3] + spelt[-1] for runs, spelt in pairs]
-        usual_or_looks = _first_known(found["usual_lower"].values, looks)
+        looks = Column.of([UNKNOWN + runs[:3] + spelt[-1] for runs, spelt in pairs])[word.ids]
         return found | {
-            "options": Column(word.ids, _first_known(found["options"].values, looks)),
-            "usual": Column(word.ids, _first_known(found["usual"].values, usual_or_looks)),
-            "known": lower.map(lambda spelt: spelt if spelt in usual else UNKNOWN),
+            "options": _first_known(found["options"], looks),
+            "usual": _first_known(found["usual"], _first_known(found["usual_lower"], looks)),
+            "known": known.map(lambda spelt: spelt or UNKNOWN),
             "stem": lower.map(stem),
         }
 
@@ -118,10 +118,12 @@ def style(corpus: Corpus) -> Column:
     return Column(2 * kind[sentence_ids] + (corpus.positions == 1), names)
 
 
-def _first_known(values: Sequence[str], others: Sequence[str]) -> list[str]:
-    return [
-        other if value == UNKNOWN else value for value, other in zip(values, others, strict=True)
-    ]
+def _known(words: Column, entries: dict[str, str]) -> Column:
+    return Column.of([word if word in entries else "" for word in words.values])[words.ids]
+
+
+def _first_known(column: Column, other: Column) -> Column:
+    return other.where(column.isin([UNKNOWN]), column)
 
 
 def _ranked(words: Column, tags: Column) -> dict[str, list[tuple[str, int]]]:

@@ -95,7 +95,9 @@ def _rows(extractor: Extractor, lexicon: Lexicon, words: list[str]) -> Ints:
     """The table of these words, each by itself, with the style still to be filled in."""
     spelt = Column(np.arange(len(words)), words)
     alone = Corpus(
-        np.arange(len(words) + 1), {"word": spelt, "style": spelt}, np.zeros(len(words), int)
+        np.arange(len(words) + 1),
+        {"word": spelt, "style": Column.repeated(BLANK, len(words))},
+        np.zeros(len(words), int),
     )
     alone = alone.with_columns(lower=alone.column("lower"), shape=alone.column("shape"))
     return extractor.coded(alone.with_columns(**lexicon.columns(alone)))
