@@ -100,7 +100,8 @@ class Renderer(jupyter.IPythonRenderer):
 
     def _mathml(self, latex: str, display: bool) -> str:
         try:
-            known = latex.replace("{split}", "{aligned}")
+            # math-core would spell an ellipsis as three unevenly spaced stops.
+            known = re.sub(r"\\l?dots\b", "…", latex.replace("{split}", "{aligned}"))
             mathml = self.maths.convert_with_global_state(known, displaystyle=display)
         except LatexError as error:
             raise LatexError(f"in ${' '.join(latex.split())}$, at {error}") from None
