@@ -152,6 +152,9 @@ def parse(options):
         for preset in PRESETS:
             ours = call("ours.parse", model=model(options, preset))
             contenders.append(Contender(f"tag and parse, `{preset}`", ours, threads, runs))
+    for name, wider in ("the assignment's parser", False), ("its wider context", True):
+        ours = call("ours.parse_with_gold_tags", wider=wider)
+        contenders.append(Contender(f"{name}, given the tags", ours, 1, 3, facts=UNLISTED))
     return options.measure(*contenders)
 
 

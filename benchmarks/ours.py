@@ -16,6 +16,7 @@ from hw4.corpora import conllu
 from hw4.corpora.corpus import Corpus
 from hw4.maxent import optimisers
 from hw4.maxent.expectations import indicators
+from hw4.parser import Parser
 
 
 def as_lists(corpus, names=tuple(SCORES)):
@@ -103,6 +104,23 @@ def tag(model):
 def parse(model, count=None):
     loaded = hw4.load(model)
     return assess(lambda sentences: as_lists(loaded.parse(Corpus.of(sentences))), count=count)
+
+
+def parse_with_gold_tags(wider):
+    added = [template for step in assignment.WIDER.values() for template in step] if wider else []
+    templates = assignment.extended(assignment.TEMPLATES, added)
+    parser, gold = (
+        Parser(assignment.train(hw4.read("ewt/train.conllu"), templates).model),
+        lists("test"),
+    )
+
+    def annotate():
+        return as_lists(
+            parser.parse(Corpus.of(gold["form"], upos=gold["upos"], xpos=gold["xpos"])), ["head"]
+        )
+
+    parser.parse(hw4.read("small.conllu"))
+    return timed(annotate)[0] | {"words": sum(map(len, gold["form"]))}
 
 
 def parse_with_encoder(model, count, halved):
