@@ -5,26 +5,38 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "data" / "README.md", *CHECKOUT.glob("docs/*.md")]
+PAGES = [
+    CHECKOUT / "README.md",
+    CHECKOUT / "CHANGELOG.md",
+    CHECKOUT / "data" / "README.md",
+    *CHECKOUT.glob("docs/*.md"),
+]
 
 
 def test_the_headline_figures_are_the_published_ones():
     readme = PAGES[0].read_text("utf-8")
     results = json.loads((CHECKOUT / "report" / "results.json").read_bytes())
-    ours, remedy = results["assignment"], results["unknown_words"]["spelling_components"]
-
-    def cells(preset, *measures):
-        return " | ".join(f"{100 * results[preset][measure]:.1f}" for measure in measures)
-
+    ours, wider, remedy = (results[key] for key in ("assignment", "wider_context", "best_remedy"))
+    after, bare = remedy["gold tags"]["after"], remedy["no tags"]
+    results["fast"]["dev_uas"] = results["ladder"]["the fast model"]
     claims = [
         f"{ours['features']:,} features",
         f"{ours['evaluations']} evaluations",
         f"{ours['neg_log_likelihood']:,.0f} and R = {ours['regularizer']:,.0f}",
         f"{ours['dev_action_accuracy']:.1%} of the time",
         f"{ours['dev_uas']:.1%} of the words",
-        f"{remedy['dev_action_accuracy']:.1%} and {remedy['dev_uas']:.1%}",
-        *(f"`{name}` | {cells(name, 'upos', 'xpos', 'uas', 'las')}" for name in ("best", "fast")),
-        f"given the tags | | | {cells('best', 'gold_tags_uas', 'gold_tags_las')}",
+        *(
+            f"{ours[key]:.1%}, or {wider[key]:.1%}"
+            for key in ("train_action_accuracy", "train_uas")
+        ),
+        f"{after['dev_action_accuracy']:.1%} and {after['dev_uas']:.1%}",
+        f"from {bare['before']['dev_uas']:.1%} to {bare['after']['dev_uas']:.1%}",
+        *(f"gold tags | {100 * each['dev_uas']:.1f} |" for each in (ours, wider)),
+        *(
+            f"words | {100 * results[name]['dev_uas']:.1f} | {100 * results[name]['las']:.1f} |"
+            for name in ("fast", "best", "encoder")
+        ),
+        f"make report ENCODER={results['encoder']['name']}",
     ]
     assert [claim for claim in claims if claim not in readme] == []
 
