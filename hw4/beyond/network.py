@@ -40,10 +40,8 @@ class Network:
                 "`pip install '.[encoder]'`"
             ) from None
         folder, quiet = _folder(name), transformers.utils.logging
-        verbosity, safely = (
-            quiet.get_verbosity(),
-            {"trust_remote_code": False, "local_files_only": True},
-        )
+        safely = {"trust_remote_code": False, "local_files_only": True}
+        verbosity = quiet.get_verbosity()
         quiet.set_verbosity_error()  # it would list the layers that we leave out
         quiet.disable_progress_bar()
         try:
@@ -76,7 +74,7 @@ class Network:
         digests = parallel(lambda weights: hashlib.sha256(weights.data).digest(), used)
         self.digest = hashlib.sha256(b"".join(sorted(digests))).hexdigest()
 
-        # A processor that has 16-bit arithmetic is three times as fast with it.
+        # A processor that has 16-bit arithmetic is far faster with it.
         abilities: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
         halved = abilities.get("avx512_bf16") or abilities.get("amx_bf16")
         gpu = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
@@ -128,8 +126,10 @@ class Network:
                 return torch.from_numpy(owners[kept]), torch.cat(means, 1).cpu()
 
         threads, batches = torch.get_num_threads(), _batches(bounds.tolist(), self._window)
-        for start in range(0, len(batches), 32):  # so that memory does not grow with the pieces
-            for rows, found in parallel(run, batches[start : start + 32]):
+        # A few at a time, so that memory does not grow with the pieces. A GPU takes one.
+        at_once = 32 if self._model.device.type == "cpu" else 1
+        for start in range(0, len(batches), at_once):
+            for rows, found in parallel(run, batches[start : start + at_once]):
                 sums.index_add_(0, rows, found)
         torch.set_num_threads(threads)
         means: Floats = sums.div_(torch.from_numpy(counts)[:, None]).numpy()
@@ -180,4 +180,12 @@ def _folder(name: str) -> str:
     raise Hw4Error(f"the encoder {name} {problem}")
 
 
-opened = lru_cache(1)(Network)
+def opened(name: str) -> Network:
+    """The network, which is loaded again only if a folder's files have changed."""
+    files = sorted(filter(Path.exists, Path(name).glob("*"))) if Path(name).is_dir() else []
+    return _opened(name, tuple((s.st_size, s.st_mtime_ns) for s in map(Path.stat, files)))
+
+
+@lru_cache(1)
+def _opened(name: str, _stamps: object) -> Network:
+    return Network(name)

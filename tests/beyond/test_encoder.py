@@ -125,7 +125,7 @@ def test_a_moved_encoder_can_be_named_and_another_is_refused(folder, stored, twt
     same = hw4.evaluate(*(hw4.load(stored, encoder=each).parse(dev) for each in (None, moved)))
     assert set(same.values()) == {1}
     with pytest.raises(hw4.Hw4Error, match="other weights"):
-        hw4.load(stored, encoder=make_encoder(tmp_path / "other", 1)).parse(dev)
+        hw4.load(stored, encoder=make_encoder(moved, 1)).parse(dev)  # under the name just used
     with pytest.raises(hw4.Hw4Error, match="name its new folder"):
         hw4.load(stored, encoder=tmp_path / "gone").parse(dev)
 
