@@ -173,8 +173,10 @@ def _folder(name: str) -> str:
             name, timeout=TIMEOUT_SECONDS
         )  # with no network, a download would go on trying
         return str(hub.snapshot_download(name, **_FILES))
-    except (hub.errors.RepositoryNotFoundError, hub.errors.HFValidationError):
-        problem = "is neither a folder nor a public model on the Hugging Face hub"
+    except (hub.errors.HfHubHTTPError, hub.errors.HFValidationError) as error:
+        problem = (
+            f"is no folder, and the Hugging Face hub will not give it ({type(error).__name__})"
+        )
     except Exception as error:  # the hub's HTTP library has its own
         problem = f"must be fetched, and huggingface.co does not answer ({type(error).__name__})"
     raise Hw4Error(f"the encoder {name} {problem}")
