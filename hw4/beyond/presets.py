@@ -139,5 +139,5 @@ def _homework(corpus: Corpus, gold_tags: bool) -> tuple[dict[str, Tagger], Parse
         return taggers, parser, None
     # The assignment has no labels, but valid CoNLL-U needs these two.
     labels = Column((corpus.heads > 0).astype(np.int32), ["root", "dep"])
-    values = {name: list(codes) for name, codes in parser.model.extractor.codes.items()}
+    values = parser.model.extractor.known
     return taggers, parser, labeller.train(corpus.with_columns(label=labels), values, 0, ["bias"])

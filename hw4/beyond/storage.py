@@ -26,7 +26,7 @@ from hw4.beyond.words.lemmas import Lemmatiser
 from hw4.beyond.words.lexicon import Lexicon
 from hw4.beyond.words.morphology import Morphology
 from hw4.beyond.words.tags import LexiconTagger
-from hw4.corpora.spelling import ABSENT, plain
+from hw4.corpora.spelling import plain
 from hw4.maxent.model import Model
 from hw4.maxent.templates import Extractor
 from hw4.parser import Parser
@@ -119,8 +119,7 @@ def _stored(part: Any, member: Callable[[bytes, str], str]) -> dict[str, dict[st
         return {"Array": {"member": member(content.getvalue(), "npy"), "shape": part.shape}}
     if isinstance(part, Extractor):
         task = next(name for name, places in TASKS.items() if places == part.places)
-        known = {name: [v for v in codes if v != ABSENT] for name, codes in part.codes.items()}
-        values = member(json.dumps(known).encode(), "json")
+        values = member(json.dumps(part.known).encode(), "json")
         return {"Context": {"task": task, "templates": part.templates, "values": values}}
     if type(part) not in _PARTS:
         raise Hw4Error(f"a model file cannot hold a {type(part).__name__}")

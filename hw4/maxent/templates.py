@@ -88,6 +88,11 @@ class Extractor:
         plan = Plan.of(joined, lambda atom: _locate(atom, places, list(codes)))
         return cls(tuple(templates), places, codes, plan, _vector_plan(templates, places, codes))
 
+    @property
+    def known(self) -> dict[str, list[str]]:
+        """The values that `with_values` needs to give the same codes, and so the same table."""
+        return {name: [v for v in codes if v != ABSENT] for name, codes in self.codes.items()}
+
     def table(self, corpus: Corpus) -> Ints:
         """All that the templates read of each word, followed by rows for ROOT and NO_WORD."""
         return self.with_vectors(self.coded(corpus), corpus)

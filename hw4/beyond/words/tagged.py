@@ -47,9 +47,8 @@ class Tagged:
     def events(self, templates: Sequence[str], classes: Sequence[str], outcomes: Ints) -> Events:
         """An event for each word. The templates read vectors only if the tagger's do."""
         usable = [t for t in templates if len(self.extractor.vector_plan) or not is_vector(t)]
-        values = {name: list(codes) for name, codes in self.extractor.codes.items()}
         sentence_ids = np.arange(len(self.offsets) - 1).repeat(np.diff(self.offsets))
-        extractor = Extractor.with_values(usable, PLACES, values)
+        extractor = Extractor.with_values(usable, PLACES, self.extractor.known)
         return Events(extractor, tuple(classes), self.table, self.places, outcomes, sentence_ids)
 
 
